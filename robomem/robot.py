@@ -1,0 +1,138 @@
+"""What robomem needs from a robot, real or simulated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from types import TracebackType
+from typing import Protocol, TypeAlias, TypeVar
+
+from robomem.errors import RobotError
+from robomem.frame import Frame
+from robomem.geometry import Array, Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Everything the robot senses at one moment.
+
+    The base frame is on the floor under the robot, with x forward and z up. Its pose is None for a
+    robot that has no base or does not know where it is.
+    """
+
+    time: float
+    frames: Mapping[str, Frame]
+    joints: Mapping[str, float] = field(default_factory=dict)
+    world_from_base: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Navigate:
+    """Drive the base to a pose."""
+
+    world_from_base: Array
+
+
+@dataclass(frozen=True)
+class Drive:
+    """Drive at `forward` m/s, turning left at `turn` rad/s, for `seconds`."""
+
+    forward: float
+    turn: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class LookAt:
+    """Aim the main camera at a point in the world."""
+
+    point: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class FollowChunk:
+    """Move the gripper through poses (N, 4, 4) and openings (N,) in metres, `period` s apart."""
+
+    base_from_gripper: Array
+    openings: Array
+    period: float
+
+
+@dataclass(frozen=True)
+class Interact:
+    """Apply a verb, such as "open", at a point in the world."""
+
+    verb: str
+    point: Vector
+
+
+Command: TypeAlias = Navigate | Drive | LookAt | FollowChunk | Interact
+
+
+class Outcome(str, Enum):
+    """How a command ended."""
+
+    DONE = "done"
+    BLOCKED = "blocked"
+    UNREACHABLE = "unreachable"
+    TIMED_OUT = "timed_out"
+    CANCELLED = "cancelled"
+
+
+class Action(Protocol):
+    """A command that a robot has taken on."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None while the command runs."""
+
+    def cancel(self) -> None:
+        """Stop moving. Does nothing to a command that has ended."""
+
+
+_Self = TypeVar("_Self", bound="Robot")
+
+
+class Robot(Protocol):
+    """A robot: it owns the clock, senses, and carries out one command at a time."""
+
+    name: str
+    up: Vector
+    """Which way is up in the robot's world frame."""
+    radius: float
+    """Metres from the base's centre to its farthest edge."""
+    capabilities: frozenset[type[Command]]
+    """The kinds of command that `send` takes."""
+
+    def now(self) -> float:
+        """The robot's clock, in seconds since 1970."""
+
+    def observe(self) -> Observation:
+        """The newest observation. A simulator first advances by one fixed step."""
+
+    def send(self, command: Command, *, timeout: float) -> Action:
+        """Start a command, cancelling the one before. It ends within `timeout` robot seconds."""
+
+    def close(self) -> None:
+        """Stop moving and let go of the robot."""
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+
+def require(robot: Robot, *kinds: type[Command]) -> None:
+    """Refuse, before anything moves, to use a capability that the robot lacks."""
+    lacking = [kind.__name__ for kind in kinds if kind not in robot.capabilities]
+    if lacking:
+        has = ", ".join(sorted(kind.__name__ for kind in robot.capabilities)) or "none"
+        raise RobotError(
+            f"The robot '{robot.name}' does not take {' or '.join(lacking)} commands.",
+            f"Use a robot that does. This one's capabilities are: {has}.",
+        )

@@ -1,0 +1,1 @@
+"""Simulated robots for robomem, found through the `robomem.robots` entry points."""
