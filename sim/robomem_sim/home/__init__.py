@@ -1,0 +1,13 @@
+"""The built-in home: a seeded, furnished room with a wheeled robot, drawn by MuJoCo."""
+
+from typing import Any
+
+from robomem_sim.home.robot import HomeRobot
+from robomem_sim.home.settings import HomeSettings
+
+__all__ = ["HomeRobot", "HomeSettings", "connect"]
+
+
+def connect(**options: Any) -> HomeRobot:
+    """Build the home and its robot. The options are the fields of `HomeSettings`."""
+    return HomeRobot(HomeSettings(**options))

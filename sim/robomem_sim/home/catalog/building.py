@@ -1,0 +1,101 @@
+"""Floors, walls and what is fixed to them. Lengths are in metres.
+
+Whatever is on a wall has its back at y = 0.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from numpy.random import Generator
+
+from robomem.geometry import Array
+from robomem_sim.home.catalog.palette import BLACK, BRASS, WALNUT, WHITE_PAINT, pick
+from robomem_sim.home.modelling import prints, textures
+from robomem_sim.home.modelling.meshes import Mesh, ball, box, panel
+from robomem_sim.home.modelling.model import Material, Model
+
+CEILING_M = 2.5
+_PAINTS = ((0.93, 0.89, 0.8), (0.8, 0.86, 0.8), (0.8, 0.85, 0.9), (0.92, 0.84, 0.78))
+_FLOORS = ((0.82, 0.68, 0.52), (0.7, 0.6, 0.5), (0.76, 0.6, 0.44))
+
+
+def shell(rng: Generator, width: float, depth: float, footprints: Sequence[Array]) -> Model:
+    """Floor, walls and ceiling, centred on the origin, with shadows under the `footprints`."""
+    walls, trim = [], []
+    for side, (length, distance) in enumerate([(width, depth / 2), (depth, width / 2)] * 2):
+        # Oversized, so that no crack opens between two walls.
+        wall = panel(length + 0.01, CEILING_M + 0.01).at(0, distance, -0.005)
+        skirting = box(length, 0.016, 0.1).at(y=distance - 0.008)
+        cornice = box(length, 0.04, 0.05).at(0, distance - 0.02, CEILING_M - 0.05)
+        walls.append(wall.turned("z", 90 * side))
+        trim += [skirting.turned("z", 90 * side), cornice.turned("z", 90 * side)]
+    sheet = panel(width, depth).at(z=-depth / 2)
+    boards = partial(textures.floorboards, width, depth, footprints)
+    return Model(
+        {
+            Material(pick(rng, _FLOORS), boards): [sheet.turned("x", -90)],
+            Material(pick(rng, _PAINTS), textures.wall, glow=0.14): walls,
+            Material(glow=0.35): [sheet.turned("x", 90).at(z=CEILING_M)],
+            WHITE_PAINT: trim,
+        }
+    )
+
+
+def door(rng: Generator) -> Model:
+    wood = pick(rng, [WHITE_PAINT, WALNUT])
+    casing = [box(0.07, 0.04, 2.04).at(x, -0.02) for x in (-0.45, 0.45)]
+    casing.append(box(0.97, 0.04, 0.07).at(0, -0.02, 2.04))
+    grooves, panels = [], []
+    for x in (-0.18, 0.18):
+        for z, height in ((0.2, 0.62), (1.04, 0.82)):
+            grooves.append(panel(0.26, height).at(x, -0.021, z))
+            panels.append(box(0.22, 0.012, height - 0.04, 0.005).at(x, -0.024, z + 0.02))
+    red, green, blue = wood.color
+    return Model(
+        {
+            wood: [box(0.815, 0.02, 2.025).at(0, -0.01, 0.006), *casing, *panels],
+            Material((0.68 * red, 0.68 * green, 0.68 * blue)): grooves,
+            BLACK: [panel(0.84, 2.04).at(y=-0.002)],
+            BRASS: [
+                ball(0.028).at(0.35, -0.055, 0.98),
+                box(0.05, 0.012, 0.18).at(0.35, -0.026, 0.87),
+            ],
+        }
+    )
+
+
+def window(rng: Generator) -> Model:
+    w, h = rng.uniform(1.1, 1.3), 1.1
+    seed = int(rng.integers(1000))
+    view = partial(prints.landscape, seed, (0.45, 0.68, 0.98), (0.9, 0.95, 1.0), (0.36, 0.6, 0.28))
+    bars = [
+        box(0.045, 0.03, h).at(y=-0.015),
+        box(w, 0.026, 0.03).at(0, -0.013, 0.6 * h),
+        box(w + 0.1, 0.07, 0.03).at(y=-0.035),
+    ]
+    return Model(
+        {
+            WHITE_PAINT: _frame(w, h, 0.07) + bars,
+            Material(texture=view, glow=0.6): [panel(w, h).at(y=-0.004)],
+        }
+    )
+
+
+def picture(rng: Generator) -> Model:
+    w, h = rng.uniform(0.75, 0.9), 0.6
+    seed = int(rng.integers(1000))
+    art = partial(prints.landscape, seed, (0.85, 0.4, 0.3), (1.0, 0.85, 0.5), (0.18, 0.2, 0.36))
+    return Model(
+        {
+            pick(rng, [BLACK, WALNUT]): _frame(w, h, 0.03),
+            WHITE_PAINT: [panel(w, h).at(y=-0.01)],
+            Material(texture=art, glow=0.15): [panel(w - 0.16, h - 0.16).at(0, -0.012, 0.08)],
+        }
+    )
+
+
+def _frame(width: float, height: float, border: float) -> list[Mesh]:
+    rail, stile = box(width, 0.04, border), box(border, 0.04, height - 2 * border)
+    x = (width - border) / 2
+    sides = [rail, rail.at(z=height - border), stile.at(-x, 0, border), stile.at(x, 0, border)]
+    return [side.at(y=-0.02) for side in sides]

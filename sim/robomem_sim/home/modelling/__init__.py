@@ -1,0 +1,1 @@
+"""Meshes, textures and the models made of them. Nothing here needs MuJoCo or OpenGL."""

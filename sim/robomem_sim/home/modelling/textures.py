@@ -1,0 +1,104 @@
+"""Surfaces: wood, cloth, paint and skins. RGB from 0 to 1; the grey ones are made to be tinted."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from robomem.geometry import Array
+
+PLANK_WIDTH_M = 0.14
+PLANK_LENGTH_M = 1.3
+FLOOR_PIXELS_PER_M = 200
+
+
+def noise(seed: int, cells: tuple[int, int], shape: tuple[int, int]) -> Array:
+    """Smooth noise, of deviation near 1, with this many (rows, columns) of blobs. It tiles."""
+    coarse = np.random.default_rng(seed).standard_normal(cells, dtype=np.float32)
+    rows, columns = np.indices(shape, dtype=np.float32)
+    rows *= cells[0] / shape[0]
+    columns *= cells[1] / shape[1]
+    return cv2.remap(coarse, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+
+
+def wood() -> Array:
+    """A square metre of grain, running along the rows."""
+    shape = (512, 512)
+    rings = np.sin(np.linspace(0, 56 * np.pi, 512)[:, None] + 3 * noise(1, (9, 2), shape))
+    fibres = noise(2, (256, 10), shape)
+    return _grey(0.88 + 0.035 * rings + 0.03 * fibres + 0.025 * noise(3, (14, 2), shape))
+
+
+def fabric() -> Array:
+    """A square metre of woven cloth."""
+    shape = (256, 256)
+    weave = noise(4, (256, 64), shape) + noise(5, (64, 256), shape)
+    return _grey(0.9 + 0.03 * weave + 0.012 * noise(6, (8, 8), shape))
+
+
+def wall() -> Array:
+    """A whole painted wall, darker towards the corners, where less light arrives."""
+    edge = 1 - np.abs(np.linspace(-1, 1, 128))
+    light = np.outer(1 - 0.13 * np.exp(-edge / 0.14), 1 - 0.15 * np.exp(-edge / 0.09))
+    return _grey(light + 0.003 * noise(7, (32, 64), light.shape))
+
+
+def floorboards(width: float, depth: float, footprints: Sequence[Array]) -> Array:
+    """A whole floor seen from above, +y up, with soft shadows under some (N, 2) polygons.
+
+    The shadows are painted because rendering them on a CPU costs more than the rest of a picture.
+    """
+    shape = rows, columns = round(depth * FLOOR_PIXELS_PER_M), round(width * FLOOR_PIXELS_PER_M)
+    across, along = (round(side * FLOOR_PIXELS_PER_M) for side in (PLANK_WIDTH_M, PLANK_LENGTH_M))
+    rng = np.random.default_rng(8)
+    boards = 0.86 + 0.03 * noise(9, (rows // 2, 30), shape) + 0.02 * noise(10, (90, 8), shape)
+    for row in range(0, rows, across):
+        strip = boards[row : row + across]
+        for end in range(rng.integers(along), columns + along, along):
+            strip[:, max(end - along, 0) : end] *= rng.uniform(0.9, 1.08)
+            strip[:, end : end + 1] *= 0.7
+        strip[0] *= 0.68
+    shade = np.zeros(shape, np.float32)
+    for polygon in footprints:
+        pixels = (polygon * (1, -1) + (width / 2, depth / 2)) * FLOOR_PIXELS_PER_M
+        cv2.fillConvexPoly(shade, pixels.astype(np.int32), (1,))
+    cv2.rectangle(shade, (0, 0), (columns, rows), (0.6,), 20)
+    soft = cv2.blur(cv2.blur(shade, (35, 35)), (35, 35))
+    return _grey(boards * (1 - 0.4 * soft))
+
+
+def apple_skin() -> Array:
+    """Streaks of yellow on white, strongest round the stalk."""
+    shape = (64, 128)
+    blush = 0.2 * noise(11, (3, 40), shape) + np.linspace(0.9, -0.2, 64)[:, None] ** 3
+    return np.asarray((0.92, 0.45, 0.8) + np.clip(blush, 0, 1)[..., None] * (0.08, 0.55, 0.2))
+
+
+def banana_skin() -> Array:
+    """Yellow with a few freckles and ridges, green at the stalk and brown at both tips."""
+    skin = np.full((128, 64, 3), (0.98, 0.82, 0.2))
+    skin[:, ::13] *= 0.88
+    skin[noise(12, (64, 32), (128, 64)) > 2.4] = (0.6, 0.4, 0.12)
+    skin[:18] = (0.68, 0.68, 0.2)
+    skin[:5] = skin[-6:] = (0.25, 0.17, 0.08)
+    return cv2.blur(skin, (2, 2))
+
+
+def leaf_veins() -> Array:
+    """A leaf along the columns, with a pale midrib and side veins."""
+    rows, columns = np.indices((64, 64))
+    out = np.abs(columns - 31.5)
+    return _grey(0.74 + 0.26 * (out < 1.5) + 0.12 * ((rows - 0.5 * out) % 9 < 1))
+
+
+def cactus_ribs() -> Array:
+    """Green ribs along the columns, dotted with pale spines."""
+    ribs = 0.72 + 0.28 * np.cos(np.arange(128) * 2 * np.pi / 16)
+    skin = np.tile(ribs[:, None] * (0.3, 0.58, 0.28), (128, 1, 1))
+    for row in range(3):
+        skin[row::10, ::16] = skin[row::10, 1::16] = (0.95, 0.93, 0.75)
+    return skin
+
+
+def _grey(values: Array) -> Array:
+    return np.repeat(values[..., None], 3, axis=-1)

@@ -1,0 +1,44 @@
+"""Owns an OpenGL context, and keeps the right scene loaded in it."""
+
+import atexit
+from typing import TYPE_CHECKING
+
+from robomem.geometry import Array
+from robomem_sim.home.rendering.opengl import create_context
+from robomem_sim.home.scene import Scene
+
+if TYPE_CHECKING:
+    from robomem_sim.home.rendering.stage import Stage
+
+
+class Renderer:
+    """Takes pictures of one size. Raises `SetupError` on a machine with no working OpenGL."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._size = width, height
+        self._context = create_context(width, height)
+        self._stage: Stage | None = None
+        # Left to the garbage collector, a stage would be freed in whichever context is current,
+        # or after EGL has shut down.
+        atexit.register(self.close)
+
+    def render(self, scene: Scene, world_from_camera: Array) -> tuple[Array, Array]:
+        """Colour (H, W, 3) and exact planar depth (H, W), for a camera with optical axes."""
+        from robomem_sim.home.rendering.stage import Stage
+
+        self._context.make_current()
+        if self._stage is None or not self._stage.holds(scene):
+            self._unload()
+            self._stage = Stage(scene, *self._size)
+        return self._stage.draw(scene, world_from_camera)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._context.make_current()
+        self._unload()
+        self._context.free()
+
+    def _unload(self) -> None:
+        if self._stage:
+            self._stage.free()
+            self._stage = None
