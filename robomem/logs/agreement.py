@@ -1,0 +1,90 @@
+"""How well two views agree: one's depth is projected into the other and compared with its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from robomem.frame import Frame
+from robomem.geometry import Array, invert, transform
+
+GOOD_BASELINE = 0.25  # m between two cameras: enough to tell depth scales apart
+MAX_TURN = np.radians(30)  # between two cameras that should still see the same things
+POINTS = 1000  # projected from each view
+MIN_OVERLAP = 0.05  # share of those points that must be comparable
+TIGHT = 0.015  # relative depth error; about a depth camera's noise
+LOOSE = 0.05  # relative depth error; more than noise and pose drift explain
+
+
+def choose_partner(poses: Array, anchor: int) -> int:
+    """Among poses (N, 4, 4), the one to compare with `anchor`: moved well, turned little and, so
+    that drift stays small, near in the sequence."""
+    baseline = np.linalg.norm(poses[:, :3, 3] - poses[anchor, :3, 3], axis=1)
+    facing = poses[:, :3, 2] @ poses[anchor, :3, 2]
+    facing[anchor] = -np.inf
+    similar = facing >= np.cos(MAX_TURN)
+    if not similar.any():
+        return int(facing.argmax())
+    enough = np.flatnonzero(similar & (baseline >= min(GOOD_BASELINE, baseline[similar].max())))
+    return int(enough[np.abs(enough - anchor).argmin()])
+
+
+@dataclass(frozen=True, eq=False)
+class _Projection:
+    points: Array
+    target_from_source: Array
+    target: Frame
+    target_depth: Array
+
+    def errors(self, scale: float) -> Array:
+        """How far behind the target's surface each comparable point lies, relative to its depth."""
+        points = transform(self.target_from_source, self.points / scale)
+        rows, columns, inside = self.target.intrinsics.project(points, self.target_depth.shape)
+        seen = self.target_depth[rows, columns] / scale
+        compared = inside & (seen > 0)
+        errors: Array = points[compared, 2] / seen[compared] - 1
+        return errors
+
+
+class Overlaps:
+    """Pairs of views, ready to be compared with their depth divided by any scale."""
+
+    def __init__(self, pairs: Sequence[tuple[Frame, Frame]]) -> None:
+        self._pairs = [
+            (forth, back)
+            for one, other in pairs
+            if (forth := _projection(one, other)) and (back := _projection(other, one))
+        ]
+
+    def fit(self, scale: float) -> float:
+        """From 0 to 1, how exactly the surfaces coincide. It peaks at the true scale."""
+        errors = self._errors(scale)
+        if not errors:
+            return 0.0
+        # The floor under the count keeps a few lucky points from making a peak.
+        floor = 2 * POINTS * MIN_OVERLAP
+        return float(
+            np.mean([np.exp(-((e / TIGHT) ** 2)).sum() / (len(e) + floor) for e in errors])
+        )
+
+    def agreement(self, scale: float) -> float | None:
+        """In a typical pair, the share of points that meet the other view's surface rather than
+        float before it. Points behind it may just be hidden. None if no views overlap."""
+        visible = [errors[errors < LOOSE] for errors in self._errors(scale)]
+        shares = [np.mean(e > -LOOSE) for e in visible if len(e) >= 2 * POINTS * MIN_OVERLAP]
+        return float(np.median(shares)) if shares else None
+
+    def _errors(self, scale: float) -> list[Array]:
+        return [np.concatenate([way.errors(scale) for way in pair]) for pair in self._pairs]
+
+
+def _projection(source: Frame, target: Frame) -> _Projection | None:
+    if source.depth is None or source.world_from_camera is None:
+        return None
+    if target.depth is None or target.world_from_camera is None:
+        return None
+    valid = np.flatnonzero(source.depth)
+    chosen = np.random.default_rng(0).choice(valid, min(POINTS, len(valid)), replace=False)
+    points = source.intrinsics.unproject(source.depth).reshape(-1, 3)[chosen]
+    target_from_source = invert(target.world_from_camera) @ source.world_from_camera
+    return _Projection(points.astype(float), target_from_source, target, target.depth)

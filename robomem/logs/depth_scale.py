@@ -1,0 +1,90 @@
+"""Settling the depth scale, and checking the whole calibration, by how well views agree."""
+
+import numpy as np
+
+from robomem.errors import InputError
+from robomem.logs.agreement import Overlaps
+
+MILLIMETRES = 1000.0
+USUAL_SCALES = (1.0, 100.0, 256.0, 500.0, 1000.0, 2000.0, 4000.0, 5000.0, 6553.5, 10000.0)
+OTHER_SCALES = np.geomspace(150, 30000, 40)  # about 15% apart
+MIN_FIT = 0.15  # below it, no scale makes the surfaces coincide
+TIE = 0.85  # a scale that fits this well, relative to the best, is not ruled out
+MIN_AGREEMENT = 0.5  # share of points; good logs reach 0.9
+INDOORS = (0.1, 30.0)  # m; the range of a believable median depth
+
+
+def settle_scale(
+    overlaps: Overlaps, expected: float, origin: str, stated: bool, warnings: list[str]
+) -> float:
+    """The depth units per metre.
+
+    Args:
+        expected: The scale to use unless geometry rules it out.
+        origin: Where that scale comes from, as a phrase.
+        stated: Whether the user or a file gave it. Geometry then only warns.
+    """
+    fitting = _fitting_scales(overlaps, expected)
+    ruled_out = bool(fitting) and expected not in fitting
+    if stated:
+        if ruled_out:
+            warnings.append(
+                f"Depth is read as {expected:g} units per metre ({origin}), but the frames agree "
+                f"better at {fitting[0]:g}. Check --depth-scale, and that poses are in metres."
+            )
+        return expected
+    if ruled_out and fitting[0] not in USUAL_SCALES:
+        raise InputError(
+            f"The depth scale is not {expected:g} ({origin}) nor any usual one: the frames agree "
+            f"best near {fitting[0]:.0f} units per metre.",
+            "Give --depth-scale UNITS_PER_METRE, and check that poses are in metres.",
+        )
+    if ruled_out:
+        scale, basis = fitting[0], f"measured from how the frames overlap; not {origin}"
+    elif len([scale for scale in fitting if scale in (*USUAL_SCALES, expected)]) == 1:
+        scale, basis = expected, f"{origin}, confirmed by how the frames overlap"
+    else:
+        scale, basis = expected, f"{origin}, unverified: the camera's motion does not tell"
+    warnings.append(
+        f"Depth is read as {scale:g} units per metre ({basis}). Give --depth-scale to set it."
+    )
+    return scale
+
+
+def check_calibration(
+    overlaps: Overlaps, scale: float, median_depth: float, assumed: list[str], warnings: list[str]
+) -> None:
+    """Warn of a calibration that cannot be right; refuse it if it rests on `assumed` flags."""
+    agreement = overlaps.agreement(scale)
+    if not INDOORS[0] <= median_depth / scale <= INDOORS[1]:
+        cause = (
+            f"At {scale:g} units per metre, the typical surface is {median_depth / scale:.3g} m "
+            "from the camera."
+        )
+        fix = "Check --depth-scale, and that poses are in metres."
+        assumed = [flag for flag in assumed if flag == "--depth-scale"]
+    elif agreement is not None and agreement < MIN_AGREEMENT:
+        cause = (
+            f"The frames disagree about where surfaces are: {agreement:.0%} of their shared "
+            "points coincide, so the map would be warped."
+        )
+        fix = (
+            "Check --intrinsics and --depth-scale, and that poses are camera-to-world, in metres, "
+            "with x right, y down and z forward."
+        )
+    else:
+        return
+    if assumed:
+        raise InputError(cause, f"{fix} To go on, give {' and '.join(assumed)}.")
+    warnings.append(f"{cause} {fix}")
+
+
+def _fitting_scales(overlaps: Overlaps, expected: float) -> list[float]:
+    """The scales that geometry allows: usual ones if any fits, the best first."""
+    usual = {scale: overlaps.fit(scale) for scale in (*USUAL_SCALES, expected)}
+    other = {scale: overlaps.fit(scale) for scale in OTHER_SCALES.tolist()}
+    best = max(*usual.values(), *other.values())
+    if best < MIN_FIT:
+        return []
+    fits = usual if max(usual.values()) >= TIE * best else other
+    return sorted((s for s in fits if fits[s] >= TIE * best), key=fits.__getitem__, reverse=True)
