@@ -42,7 +42,7 @@ class HomeRobot(SimulatedRobot):
         color, depth = renderer.render(world.scene, posture.world_from_camera)
         frame = Frame(
             world.time,
-            color,
+            sensor.measure_color(color),
             sensor.measure_depth(depth, settings.depth_noise, world.sensor_noise),
             sensor.intrinsics(settings.width, settings.height),
             posture.world_from_camera,

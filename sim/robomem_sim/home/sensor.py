@@ -10,6 +10,7 @@ from robomem.frame import Intrinsics
 from robomem.geometry import Array
 
 VERTICAL_FOV_DEG = 55.0
+LENS_BLUR_PX = 0.55
 RANGE_M = (0.15, 8.0)
 NOISE_FLOOR_M = 0.001
 NOISE_PER_M = 0.0012  # times the squared range, as in any camera that triangulates
@@ -21,6 +22,11 @@ def intrinsics(width: int, height: int) -> Intrinsics:
     """The pinhole that the renderer uses, with pixel centres at whole numbers."""
     focal = height / 2 / math.tan(math.radians(VERTICAL_FOV_DEG) / 2)
     return Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+
+def measure_color(color: Array) -> Array:
+    """The picture through a slightly soft lens, which hides the renderer's jagged edges."""
+    return cv2.GaussianBlur(color, (3, 3), LENS_BLUR_PX)
 
 
 def measure_depth(depth: Array, noise: float, rng: Generator) -> Array:

@@ -77,7 +77,7 @@ def lamp(rng: Generator) -> Model:
         {
             glaze(rng): [lathe(foot)],
             BRASS: [cylinder(0.056, 0.013, sides=24), cylinder(0.009, 0.12).at(z=0.18)],
-            Material((0.98, 0.88, 0.66), glow=0.35): [shade, ball(0.028).at(z=0.32)],
+            Material((0.95, 0.87, 0.7), glow=0.15): [shade, ball(0.028).at(z=0.32)],
         }
     )
 

@@ -34,7 +34,7 @@ def shell(rng: Generator, width: float, depth: float, footprints: Sequence[Array
     return Model(
         {
             Material(pick(rng, _FLOORS), boards): [sheet.turned("x", -90)],
-            Material(pick(rng, _PAINTS), textures.wall, glow=0.14): walls,
+            Material(pick(rng, _PAINTS), textures.wall, glow=0.17): walls,
             Material(glow=0.35): [sheet.turned("x", 90).at(z=CEILING_M)],
             WHITE_PAINT: trim,
         }

@@ -29,7 +29,7 @@ OAK = Material((0.84, 0.64, 0.41), textures.wood)
 PINE = Material((0.95, 0.8, 0.57), textures.wood)
 CHERRY = Material((0.68, 0.38, 0.22), textures.wood)
 WALNUT = Material((0.47, 0.31, 0.2), textures.wood)
-WHITE_PAINT = Material((0.94, 0.94, 0.92))
+WHITE_PAINT = Material((0.94, 0.94, 0.92), glow=0.15)
 PORCELAIN = Material((0.97, 0.96, 0.93), gloss=0.5)
 STEEL = Material((0.72, 0.73, 0.76), gloss=0.8)
 BRASS = Material((0.8, 0.64, 0.3), gloss=0.8)
@@ -40,7 +40,7 @@ FOLIAGE = Material((0.27, 0.6, 0.24), textures.leaf_veins, gloss=0.15, glow=0.1)
 
 def pick(rng: Generator, choices: Sequence[_T]) -> _T:
     """One of the choices, with its type intact."""
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def glaze(rng: Generator) -> Material:

@@ -29,9 +29,9 @@ _STAGE = """
     <light directional="true" castshadow="false" specular="0.5 0.5 0.5"/>
   </default>
   <worldbody>
-    <light dir="0.65 0.4 -0.65" diffuse="0.42 0.4 0.37" ambient="0.44 0.43 0.42"/>
-    <light dir="-0.75 0.35 -0.45" diffuse="0.27 0.28 0.3"/>
-    <light dir="0.1 -0.9 -0.4" diffuse="0.33 0.32 0.31"/>
+    <light dir="0.7 0.35 -0.6" diffuse="0.42 0.4 0.37" ambient="0.48 0.47 0.46"/>
+    <light dir="-0.65 0.65 -0.4" diffuse="0.33 0.33 0.34"/>
+    <light dir="-0.2 -0.9 -0.35" diffuse="0.33 0.32 0.31"/>
     <body mocap="true"><camera fovy="{fov}" xyaxes="1 0 0 0 -1 0"/></body>
   </worldbody>
 </mujoco>
