@@ -1,6 +1,6 @@
 """What every robot adapter must do. Inherit `RobotContract` and give it a `robot` fixture.
 
-Each test needs a fresh robot, with half a metre of free floor round it and a still scene in view.
+Each test needs a robot at rest, with half a metre of free floor round it and a still scene in view.
 Tests of a capability that it lacks are skipped.
 """
 

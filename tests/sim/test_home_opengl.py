@@ -1,4 +1,4 @@
-"""Choosing OpenGL, and doing without. Each case has its own process, as the choice is for good."""
+"""Choosing OpenGL, and doing without. In child processes, as a backend is chosen for good."""
 
 import os
 import subprocess
@@ -11,27 +11,30 @@ from robomem_sim.home.rendering.opengl import candidates
 
 # Leaves the robot open, so that anything noisy about the exit shows.
 SCRIPT = """
-import sys
+import os, sys
 from robomem.errors import SetupError
 from robomem_sim.home import connect
 
 assert "mujoco" not in sys.modules
 {preamble}
-try:
-    robot = connect(width=64, height=48)
-    print("drawn" if robot.observe().frames["head"].depth.any() else "blank")
-except SetupError as error:
-    print(error)
+for backend in sys.argv[1:] or [None]:
+    if backend:
+        os.environ["MUJOCO_GL"] = backend
+    try:
+        robot = connect(width=64, height=48)
+        print("drawn" if robot.observe().frames["head"].depth.any() else "blank")
+    except SetupError as error:
+        print(error)
 """
 NO_EGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests Linux's backends")
 
 
-def run_headless(folder, variables, preamble=""):
+def run_headless(folder, variables, preamble="", backends=()):
     unset = ("DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL", "PYOPENGL_PLATFORM")
     inherited = {name: value for name, value in os.environ.items() if name not in unset}
     child = subprocess.run(
-        [sys.executable, "-c", SCRIPT.format(preamble=preamble)],
+        [sys.executable, "-c", SCRIPT.format(preamble=preamble), *backends],
         env={**inherited, **variables},
         cwd=folder,
         capture_output=True,
@@ -59,21 +62,13 @@ def test_egl_is_chosen_only_on_linux_with_no_display(platform, environment, expe
 
 
 @linux_only
-@pytest.mark.parametrize(
-    "variables",
-    [
-        {"MUJOCO_GL": "disable"},
-        {"MUJOCO_GL": "bogus"},
-        {"MUJOCO_GL": "glfw"},
-        {"MUJOCO_GL": "egl", **NO_EGL},
-    ],
-    ids=lambda variables: variables["MUJOCO_GL"],
-)
-def test_no_opengl_is_a_message_with_the_fix(tmp_path, variables):
-    cause, fix = run_headless(tmp_path, variables).splitlines()
-    assert f"cannot start OpenGL ({variables['MUJOCO_GL']}: " in cause
-    assert "Unset MUJOCO_GL" in fix
-    assert "apt-get install" in fix
+def test_no_opengl_is_a_message_with_the_fix(tmp_path):
+    backends = ["disable", "bogus", "glfw", "egl"]
+    lines = run_headless(tmp_path, NO_EGL, backends=backends).splitlines()
+    for backend, cause, fix in zip(backends, lines[::2], lines[1::2], strict=True):
+        assert f"cannot start OpenGL ({backend}: " in cause
+        assert "Unset MUJOCO_GL" in fix
+        assert "apt-get install" in fix
 
 
 @linux_only

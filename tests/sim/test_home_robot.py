@@ -13,6 +13,7 @@ from robomem.geometry import invert, transform
 from robomem.robot import Drive, LookAt
 from robomem.world import SimulatedRobot
 from robomem_sim import home
+from robomem_sim.home.body import Posture
 from robot_contract import RobotContract, carry_out, main_frame, world_points
 
 
@@ -29,13 +30,26 @@ def connect():
         yield lambda **options: robots.enter_context(connect_or_skip(**options))
 
 
+@pytest.fixture(scope="module")
+def shared_robot():
+    """Loading a room into OpenGL takes longer than most of the tests."""
+    with connect_or_skip() as robot:
+        yield robot
+
+
 class TestHomeContract(RobotContract):
     position_tolerance_m = 1e-6
     angle_tolerance_rad = 1e-6
 
     @pytest.fixture
-    def robot(self, connect):
-        return connect()
+    def robot(self, shared_robot):
+        world = shared_robot.world
+        world.halt()
+        world.posture = Posture(*world.scene.start)
+        return shared_robot
+
+    def test_close_ends_the_command_and_can_be_repeated(self, connect):
+        super().test_close_ends_the_command_and_can_be_repeated(connect())
 
 
 def test_is_found_through_its_entry_point():
