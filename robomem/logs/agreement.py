@@ -56,6 +56,9 @@ class Overlaps:
             if (forth := _projection(one, other)) and (back := _projection(other, one))
         ]
 
+    def __len__(self) -> int:
+        return len(self._pairs)
+
     def fit(self, scale: float) -> float:
         """From 0 to 1, how exactly the surfaces coincide. It peaks at the true scale."""
         errors = self._errors(scale)

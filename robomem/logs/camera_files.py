@@ -11,7 +11,7 @@ import yaml
 from robomem.errors import InputError
 from robomem.frame import Intrinsics
 from robomem.logs.files import children, named, subfolder
-from robomem.logs.tables import read_rows, read_text, split_table
+from robomem.logs.tables import number, read_rows, read_text, split_table
 
 Size = tuple[int, int]  # width and height, in pixels
 
@@ -59,7 +59,7 @@ def read_camera(path: Path) -> Camera:
 
 def _unreadable(path: Path, detail: str) -> InputError:
     return InputError(
-        f"{path} does not hold a camera's intrinsics{detail}.",
+        f"{path} cannot be read as a calibration{detail}.",
         "Write a 3x3 matrix or fx fy cx cy in it, or give --intrinsics fx,fy,cx,cy.",
     )
 
@@ -81,7 +81,7 @@ def _document(path: Path) -> Any:
     if "fx" in pairs:
         return pairs
     headers, data = split_table(rows)
-    numbers = [value for row in data for value in row.numbers]
+    numbers = [value for row in data for cell in row.cells if (value := number(cell)) is not None]
     for names in headers:
         if "fx" in names and len(names) == len(numbers):
             return dict(zip(names, numbers, strict=True))

@@ -10,7 +10,8 @@ USUAL_SCALES = (1.0, 100.0, 256.0, 500.0, 1000.0, 2000.0, 4000.0, 5000.0, 6553.5
 OTHER_SCALES = np.geomspace(150, 30000, 40)  # about 15% apart
 MIN_FIT = 0.15  # below it, no scale makes the surfaces coincide
 TIE = 0.85  # a scale that fits this well, relative to the best, is not ruled out
-MIN_AGREEMENT = 0.5  # share of points; good logs reach 0.9
+STILL = 1e-3  # a scale that puts everything so far away that the camera's motion is nothing
+DOUBTFUL, WRONG = 0.85, 0.5  # shares of points that agree; good logs reach 0.95
 INDOORS = (0.1, 30.0)  # m; the range of a believable median depth
 
 
@@ -44,7 +45,7 @@ def settle_scale(
     elif len([scale for scale in fitting if scale in (*USUAL_SCALES, expected)]) == 1:
         scale, basis = expected, f"{origin}, confirmed by how the frames overlap"
     else:
-        scale, basis = expected, f"{origin}, unverified: the camera's motion does not tell"
+        scale, basis = expected, f"{origin}, unverified: the frames' overlap does not tell"
     warnings.append(
         f"Depth is read as {scale:g} units per metre ({basis}). Give --depth-scale to set it."
     )
@@ -63,15 +64,21 @@ def check_calibration(
         )
         fix = "Check --depth-scale, and that poses are in metres."
         assumed = [flag for flag in assumed if flag == "--depth-scale"]
-    elif agreement is not None and agreement < MIN_AGREEMENT:
+    elif agreement is None and len(overlaps):
+        cause = "No two of the sampled frames see the same surface, so the poses are unchecked."
+        fix = "If they should overlap, check --depth-scale, and that poses are in metres."
+        assumed = []
+    elif agreement is not None and agreement < DOUBTFUL:
         cause = (
             f"The frames disagree about where surfaces are: {agreement:.0%} of their shared "
-            "points coincide, so the map would be warped."
+            "points coincide, so the map may be warped."
         )
         fix = (
             "Check --intrinsics and --depth-scale, and that poses are camera-to-world, in metres, "
             "with x right, y down and z forward."
         )
+        if agreement >= WRONG or _fitting_scales(overlaps, scale):
+            assumed = []  # it is not clearly wrong, or the fault lies with a stated scale
     else:
         return
     if assumed:
@@ -84,7 +91,9 @@ def _fitting_scales(overlaps: Overlaps, expected: float) -> list[float]:
     usual = {scale: overlaps.fit(scale) for scale in (*USUAL_SCALES, expected)}
     other = {scale: overlaps.fit(scale) for scale in OTHER_SCALES.tolist()}
     best = max(*usual.values(), *other.values())
-    if best < MIN_FIT:
+    if best < MIN_FIT or overlaps.fit(STILL) >= TIE * best:
         return []
     fits = usual if max(usual.values()) >= TIE * best else other
-    return sorted((s for s in fits if fits[s] >= TIE * best), key=fits.__getitem__, reverse=True)
+    ranked = sorted((s for s in fits if fits[s] >= TIE * best), key=fits.__getitem__, reverse=True)
+    # Under wrong poses or intrinsics some scale still fits best, and means nothing.
+    return ranked if (overlaps.agreement(ranked[0]) or 0) >= DOUBTFUL else []

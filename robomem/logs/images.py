@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from warnings import catch_warnings, simplefilter
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -13,6 +14,7 @@ from robomem.logs.log import Dropped
 COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".webp", ".tif", ".tiff")
 DEPTH_SUFFIXES = (".npy", ".tiff", ".tif", ".png", ".pgm")
 SATURATED = 65535  # what 16-bit sensors write for no reading, besides 0
+HUGE = 1e9  # in any unit; some renderers write the largest float for no reading
 
 _DEPTH_FIX = "Export depth as one channel: 16-bit PNG, or floats in metres as .npy or .tiff."
 
@@ -35,7 +37,7 @@ def read_depth(path: Path) -> Array | Dropped:
             f"{path} is {depth.dtype} of shape {depth.shape}, which cannot hold distances. "
             + _DEPTH_FIX,
         )
-    valid = np.isfinite(depth) & (depth > 0) & (depth.astype(np.float32) != SATURATED)
+    valid = (depth > 0) & (depth < np.float64(HUGE)) & (depth != np.float64(SATURATED))
     if not valid.any():
         return Dropped(
             "empty_depth",
@@ -67,8 +69,24 @@ def _channels(path: Path) -> Array:
     if path.suffix.lower() == ".npy":
         with path.open("rb") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
+    if path.suffix.lower() in (".tif", ".tiff"):
+        return _tiff(path)
     with _open(path) as image:
         return np.array(image)
+
+
+def _tiff(path: Path) -> Array:
+    """Through OpenCV: Pillow reads no 64-bit floats, and lets libtiff print its complaints."""
+    data = np.frombuffer(path.read_bytes(), np.uint8)
+    logging = getattr(cv2.utils, "logging", cv2)  # where it lives depends on the version
+    level = logging.setLogLevel(0)
+    try:
+        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if len(data) else None
+    finally:
+        logging.setLogLevel(level)
+    if image is None:
+        raise ValueError("not a whole TIFF file")
+    return image
 
 
 def _open(path: Path) -> Image.Image:

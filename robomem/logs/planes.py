@@ -19,8 +19,8 @@ def flat_patches(depth: Array, camera: Intrinsics) -> tuple[Array, Array, Array]
     noise along the rays, which is the noise that depth cameras have, and it passes over holes.
     """
     step = max(1, max(depth.shape) // (CELLS * CELL_SAMPLES))
-    rows, columns = np.indices(depth.shape, sparse=True)
-    x, y = (columns[:, ::step] - camera.cx) / camera.fx, (rows[::step] - camera.cy) / camera.fy
+    x = (np.arange(0, depth.shape[1], step) - camera.cx) / camera.fx
+    y = (np.arange(0, depth.shape[0], step)[:, None] - camera.cy) / camera.fy
     grid = np.stack(np.broadcast_arrays(x, y, 1.0, depth[::step, ::step]), axis=-1)
     side = max(4, max(grid.shape[:2]) // CELLS)
     high, wide = grid.shape[0] // side, grid.shape[1] // side

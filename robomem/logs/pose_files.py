@@ -1,6 +1,7 @@
 """Camera-to-world poses from the many ways that people write them down."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,12 @@ from scipy.spatial.transform import Rotation
 from robomem.errors import InputError
 from robomem.geometry import Array, is_rigid, rigid
 from robomem.logs.files import frame_numbers, numbers_in
+from robomem.logs.images import COLOR_SUFFIXES
 from robomem.logs.log import Dropped
 from robomem.logs.tables import Row, number, read_rows, split_table
 
 QUATERNION_TOLERANCE = 0.02  # of its length from 1; text files round
+FARTHEST = 1e9  # m; a larger value stands for infinity
 _POSE_WIDTHS = (7, 12, 16)
 _LAST_ROW = [0.0, 0.0, 0.0, 1.0]
 _FORMS = (
@@ -40,12 +43,15 @@ def read_poses(path: Path) -> Poses:
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if width == 4:
         return _stacked(path, rows)
-    columns, labelled = _columns(path, headers, width)
+    columns, label = _columns(path, headers, width)
     items = [
         _pose(np.array(row.numbers)[columns] if len(row.cells) == width else None, path, row)
         for row in rows
     ]
-    return Poses(path, items, [_label(row) for row in rows] if labelled else None)
+    if label is None:
+        return Poses(path, items, None)
+    labels = [_label(row.cells[label]) if len(row.cells) == width else math.nan for row in rows]
+    return Poses(path, items, labels)
 
 
 def read_pose_files(paths: list[Path]) -> Poses:
@@ -79,18 +85,22 @@ def _stacked(path: Path, rows: list[Row]) -> Poses:
         matrix = [row.numbers for row in block[indexed:]]
         whole = all(len(numbers) == 4 for numbers in matrix)
         items.append(_pose(np.ravel(matrix) if whole else None, path, block[0]))
-    return Poses(path, items, [_label(block[0]) for block in blocks] if indexed else None)
+    labels = [_label(block[0].cells[0]) for block in blocks] if indexed else None
+    return Poses(path, items, labels)
 
 
-def _columns(path: Path, headers: list[list[str]], width: int) -> tuple[list[int], bool]:
-    """The columns that hold the pose, and whether the first column is a stamp or an index."""
-    for names in reversed(headers):
+def _columns(path: Path, headers: list[list[str]], width: int) -> tuple[list[int], int | None]:
+    """The columns that hold the pose, and the one with the stamp or index if there is one."""
+    for header in reversed(headers):
+        names = header[-width:]  # a comment may have words before the names
         if len(names) == width and (columns := _named_columns(names)):
-            return columns, 0 not in columns
+            spare = [index for index in range(width) if index not in columns]
+            stamps = [index for index in spare if re.search("time|stamp|^t$", names[index])]
+            return columns, stamps[0] if stamps else 0 if 0 in spare else None
     if width in _POSE_WIDTHS:
-        return list(range(width)), False
+        return list(range(width)), None
     if width - 1 in _POSE_WIDTHS:
-        return list(range(1, width)), True
+        return list(range(1, width)), 0
     raise InputError(f"{path} has {width} values on a line, which is no form of pose.", _FORMS)
 
 
@@ -107,12 +117,12 @@ def _named_columns(names: list[str]) -> list[int] | None:
     return None if -1 in position + quaternion else position + quaternion
 
 
-def _label(row: Row) -> float:
-    """The stamp or index that starts a row, perhaps as the name of a picture."""
-    cell = row.cells[0]
+def _label(cell: str) -> float:
+    """A stamp or an index, perhaps as the name of a picture. NaN if it is neither."""
     if (value := number(cell)) is not None:
         return value
-    numbers = numbers_in(Path(cell).stem)
+    name = Path(cell)
+    numbers = numbers_in(name.stem) if name.suffix.lower() in COLOR_SUFFIXES else []
     return numbers[-1] if numbers else math.nan
 
 
@@ -122,7 +132,7 @@ def _pose(values: Array | None, path: Path, row: Row) -> Array | Dropped:
 
     if values is None:
         return invalid("has too few or too many values", _FORMS)
-    if not np.isfinite(values).all():
+    if not (np.abs(values) < FARTHEST).all():
         return invalid(
             "has a NaN, an infinity or text in it, as when tracking is lost",
             "Correct it to use this frame.",

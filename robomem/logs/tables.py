@@ -9,6 +9,7 @@ import numpy as np
 
 from robomem.errors import InputError
 
+_COMMENT = re.compile(r"#+(?!N/A|[A-Z/0]+[!?])|//|%+")  # a spreadsheet's #N/A or #REF! is a cell
 _SEPARATORS = re.compile(r"""[\s,;:=|()\[\]"']+""")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _UNIT = re.compile(r"\s*[\[(][a-zA-Z]{1,7}[\])]")
@@ -61,7 +62,7 @@ def read_rows(path: Path) -> list[Row]:
         return _array_rows(path)
     rows = []
     for index, line in enumerate(read_text(path).splitlines(), 1):
-        data, *remark = re.split(r"#|//|%", line, maxsplit=1)
+        data, *remark = _COMMENT.split(line, maxsplit=2)
         if cells := _cells(data):
             rows.append(Row(index, cells))
         elif remark and (cells := _cells(remark[0])):

@@ -18,15 +18,24 @@ from robomem.logs.planes import flat_patches
 SNAP = np.radians(2)  # an estimate this near a world axis is that axis
 SAME_PLANE = np.radians(8)  # between the normals of one flat surface
 DIRECTIONS = 5  # commonest normals from which candidates are made
-MAX_PATCHES = 4000
-MAX_DROP = 2.2  # m from a camera down to its floor
+MAX_PATCHES, MAX_SEEDS = 4000, 300  # bound the time that it takes
+REACH = 2.2  # m; little in a room is further above or below the camera
+HEADROOM = 0.5  # m; a ceiling is at least this far above the camera
 USUAL_ROLL = np.radians(6)
-# The log-odds of a camera's pitch: degrees below the horizon, and the value there.
-PITCH = ((-180, -90, -40, -10, 45, 90, 120, 180), (-8, -5, -2.5, 0, 0, -1.5, -5, -8))
-# The log-odds that the picture's top, left, right or bottom edge is the upper one.
-MOUNTS = (0.0, -1.0, -1.0, -2.5)
-# The weight of each cue.
-STRUCTURE, FLOOR, TOO_DEEP, LEVEL_PATH, USUAL_AXIS = 6.0, 3.0, 4.0, 3.0, 0.5
+WAVER = 0.3  # m; a path this short says little about which way is level
+
+# The cues' log-odds, each per unit of the share that it measures.
+LEVEL_OR_PLUMB = 8.0
+FLOOR = 3.0
+OUT_OF_REACH = -10.0
+LOW_CEILING = -14.0
+ROLL = -1.6
+CLIMB = -4.0
+Z_UP, Y_UP = 1.2, 0.6  # the usual worlds; y-down is that of a first camera taken as the origin
+# By the camera's pitch, in degrees below the horizon.
+PITCH = {-180: -12.0, -90: -7.5, -40: -4.0, -10: 0.0, 45: 0.0, 90: -2.0, 120: -7.5, 180: -12.0}
+# By the picture's upper edge: its top, left, right or bottom. No floor alone outweighs these.
+MOUNTS = (0.0, -1.6, -1.6, -2.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +111,7 @@ def _square(cosines: Array, width: float = SAME_PLANE) -> Array:
 
 def _candidates(scene: _Scene) -> list[Array]:
     """Each common normal as a floor's, each two as walls', and the pictures' own edges."""
-    seeds = scene.normals[:: 1 + len(scene.normals) // 300]
+    seeds = scene.normals[:: 1 + len(scene.normals) // MAX_SEEDS]
     likeness = _near(np.abs(seeds @ scene.normals.T))
     weights, common = scene.weights, []
     for _ in range(min(DIRECTIONS, len(seeds))):
@@ -110,6 +119,7 @@ def _candidates(scene: _Scene) -> list[Array]:
         weights = weights * (1 - _near(np.abs(scene.normals @ common[-1]), 2 * SAME_PLANE))
     corners = [np.cross(one, other) for one, other in combinations(common, 2)]
     guesses = [*common, *corners, *scene.axes[:, :2].mean(axis=0), scene.axes[0, 1]]
+    # A short guess comes from directions that nearly cancel, and points anywhere.
     lines = [_refine(scene, g / np.linalg.norm(g)) for g in guesses if np.linalg.norm(g) > 0.3]
     return [sign * line for line in lines for sign in (1, -1)]
 
@@ -126,16 +136,18 @@ def _refine(scene: _Scene, up: Array) -> Array:
 
 
 def _surface_odds(scene: _Scene, up: Array) -> float:
-    """Surfaces are level or plumb, and the level ones face up from not far below the camera."""
-    cosines = scene.normals @ up
-    structure = scene.weights @ (_near(np.abs(cosines)) + _square(cosines))
-    too_deep = scene.offsets @ up < -MAX_DROP
-    floors = scene.weights @ (_near(cosines) * ~too_deep)
-    ceilings = scene.weights @ _near(-cosines)
-    # Roots: that there is a floor says more than how much of the view it fills.
-    facing = np.sqrt(min(floors, 0.25)) - 0.5 * np.sqrt(ceilings)
+    """Surfaces are level or plumb; level ones face up, from not far below, unless well overhead."""
+    cosines, heights = scene.normals @ up, scene.offsets @ up
+    level_or_plumb = scene.weights @ (_near(np.abs(cosines)) + _square(cosines))
+    out_of_reach = np.abs(heights) > REACH
+    floor = scene.weights @ (_near(cosines) * ~out_of_reach)
+    low_ceiling = scene.weights @ (_near(-cosines) * (heights < HEADROOM))
+    # Roots, and a cap: that a thing is there says more than how much of the view it fills.
     return float(
-        STRUCTURE * structure + FLOOR * facing - TOO_DEEP * np.sqrt(scene.weights @ too_deep)
+        LEVEL_OR_PLUMB * level_or_plumb
+        + FLOOR * min(np.sqrt(floor), 0.5)
+        + OUT_OF_REACH * np.sqrt(scene.weights @ out_of_reach)
+        + LOW_CEILING * np.sqrt(low_ceiling)
     )
 
 
@@ -144,12 +156,12 @@ def _camera_odds(scene: _Scene, up: Array) -> float:
     right, top, ahead = (scene.axes @ up).T
     attitudes = []
     for upper, across in ((top, right), (-right, top), (right, top), (-top, right)):
-        pitch = np.interp(np.degrees(np.arctan2(-ahead, upper)), *PITCH)
-        attitudes.append(np.mean(pitch - np.log1p((across / USUAL_ROLL) ** 2) / 2))
-    # Views in many directions are that many more witnesses.
-    variety = 1 + 3 * np.sqrt(scene.axes[:, 2].var(axis=0).sum())
-    attitude = np.max(variety * np.array(attitudes) + MOUNTS)
+        pitch = np.interp(np.degrees(np.arctan2(-ahead, upper)), list(PITCH), list(PITCH.values()))
+        attitudes.append(np.mean(pitch + ROLL * np.log1p((across / USUAL_ROLL) ** 2)))
+    # Views in many directions count as up to four witnesses, and views in one direction as one.
+    witnesses = 1 + 3 * np.sqrt(scene.axes[:, 2].var(axis=0).sum())
+    attitude = np.max(witnesses * np.array(attitudes) + MOUNTS)
     travel = np.sqrt(scene.positions.var(axis=0).sum())
-    climb = (scene.positions @ up).std() / (travel + 0.3)  # 0.3 m: a hand wavers in any direction
-    usual_axis = max(up[2], abs(up[1])) >= np.cos(SNAP)
-    return float(attitude - LEVEL_PATH * climb + USUAL_AXIS * usual_axis)
+    climb = (scene.positions @ up).std() / (travel + WAVER)
+    world = Z_UP * (up[2] >= np.cos(SNAP)) + Y_UP * (abs(up[1]) >= np.cos(SNAP))
+    return float(attitude + CLIMB * climb + world)
