@@ -1,0 +1,71 @@
+"""A memory for robots. The names in `__all__` are public; every other module is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from robomem.agent import Agent
+    from robomem.config import Config, load_config
+    from robomem.connection import connect
+    from robomem.detection import Detection
+    from robomem.errors import InputError, RobomemError, RobotError, SetupError
+    from robomem.frame import Frame, Intrinsics
+    from robomem.memory.memory import Memory
+    from robomem.memory.objects import Match, Object
+    from robomem.models import Detector, Embedder
+    from robomem.perception.perceiver import Perceiver
+    from robomem.planning.answers import Answer
+    from robomem.playback import replay
+    from robomem.robot import Observation, Robot
+
+# Each is imported when first used, so that `robomem --help` needs none of them.
+_NAMES = {
+    "agent": ("Agent",),
+    "config": ("Config", "load_config"),
+    "connection": ("connect",),
+    "detection": ("Detection",),
+    "errors": ("InputError", "RobomemError", "RobotError", "SetupError"),
+    "frame": ("Frame", "Intrinsics"),
+    "memory.memory": ("Memory",),
+    "memory.objects": ("Match", "Object"),
+    "models": ("Detector", "Embedder"),
+    "perception.perceiver": ("Perceiver",),
+    "planning.answers": ("Answer",),
+    "playback": ("replay",),
+    "robot": ("Observation", "Robot"),
+}
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "Config",
+    "Detection",
+    "Detector",
+    "Embedder",
+    "Frame",
+    "InputError",
+    "Intrinsics",
+    "Match",
+    "Memory",
+    "Object",
+    "Observation",
+    "Perceiver",
+    "RobomemError",
+    "Robot",
+    "RobotError",
+    "SetupError",
+    "connect",
+    "load_config",
+    "replay",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES.items():
+        if name in names:
+            return getattr(import_module(f"robomem.{module}"), name)
+    raise AttributeError(f"module 'robomem' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,6 @@
+# For slow CPUs: no detector, and fewer crops. Finds fewer flat things, and cannot mask people.
+models:
+  detector: null
+association:
+  min_quality: 0.15
+  crops_per_keyframe: 6

@@ -1,0 +1,3 @@
+from robomem.cli import main
+
+main()

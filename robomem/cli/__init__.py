@@ -1,0 +1,27 @@
+"""The command line. Commands import the library when they run, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from robomem.cli import ask, demo, find, objects, output, replay
+from robomem.errors import RobomemError
+
+app = typer.Typer(
+    help="A memory for robots: posed RGB-D in, objects and answers out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo.demo, replay.replay, objects.objects, find.find, ask.ask):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app()
+    except RobomemError as error:
+        output.report("error", str(error))
+        sys.exit(error.exit_status)

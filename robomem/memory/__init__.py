@@ -1,0 +1,1 @@
+"""The memory file, and the conclusions drawn from the evidence in it."""

@@ -1,0 +1,121 @@
+"""Which segment of a view is which track."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from pydantic import Field
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
+
+from robomem.geometry import Array, invert, transform
+from robomem.memory.tracks import Track
+from robomem.perception.segments import Segment
+from robomem.perception.view import View
+from robomem.perception.vocabulary import Vocabulary
+from robomem.settings import Settings
+
+
+class AssociationConfig(Settings):
+    tolerance: float = Field(0.03, gt=0)
+    """Metres by which two views of one surface may lie apart."""
+    tolerance_growth: float = Field(0.012, ge=0)
+    """Further metres for each metre of range."""
+    same_place: float = Field(0.6, gt=0, le=1)
+    """The overlap that makes a match by itself. A like appearance makes up for less."""
+    cosines: tuple[float, float] = (0.72, 0.9)
+    """The embedder's cosines between crops of different things, and of surely the same."""
+    new_side: float = Field(0.7, gt=0)
+    """Radians from every embedded view of a thing at which a good view is embedded too."""
+    better_view: float = Field(1.35, gt=1)
+    """How many times the quality of the best view so far makes a better one."""
+    color_change: float = Field(45, gt=0)
+    """The distance in 8-bit Lab from its known colour at which a thing is embedded again."""
+    min_quality: float = Field(0.1, ge=0, le=1)
+    """The least quality of a view that is worth embedding."""
+    crops_per_keyframe: int = Field(12, ge=1)
+    """The most crops embedded from one frame, best first."""
+
+
+class Association:
+    def __init__(self, vocabulary: Vocabulary, config: AssociationConfig) -> None:
+        self._vocabulary, self._config = vocabulary, config
+
+    def overlaps(self, view: View, segments: Sequence[Segment], tracks: Sequence[Track]) -> Array:
+        """(segments, tracks): the geometric mean of how much of each lies on the other.
+
+        Only the part of a track that this view could have shown counts.
+        """
+        overlaps = np.zeros((len(segments), len(tracks)))
+        for i, segment in enumerate(segments):
+            slack = self._config.tolerance + self._config.tolerance_growth * segment.distance
+            low, high = segment.points.min(axis=0) - slack, segment.points.max(axis=0) + slack
+            tree = KDTree(segment.points)
+            spacing = float(np.median(tree.query(segment.points, k=[2])[0].clip(max=0.2)))
+            for j, track in enumerate(tracks):
+                if (track.high < low).any() or (track.low > high).any():
+                    continue
+                on_track = track.tree.query(segment.points)[0] < max(slack, track.spacing)
+                on_segment = tree.query(track.points)[0] < max(slack, spacing)
+                visible = on_segment | _in_sight(view, track.points, slack)
+                shown = track.weights @ on_segment / max(track.weights @ visible, 1e-9)
+                overlaps[i, j] = np.sqrt(on_track.mean() * shown)
+        return overlaps
+
+    def worth_embedding(
+        self, eye: Array, segments: Sequence[Segment], tracks: Sequence[Track], overlaps: Array
+    ) -> list[int]:
+        """The segments that are new, look different, or show a known thing better."""
+        config, wanted = self._config, []
+        for i, segment in enumerate(segments):
+            need = 1.0
+            if len(tracks) and overlaps[i].max() >= config.same_place:
+                track = tracks[int(overlaps[i].argmax())]
+                best = track.qualities[0]
+                need = 0.5 * (
+                    segment.quality > config.better_view * best
+                    or (segment.quality > 0.6 * best and _turn(track, eye) > config.new_side)
+                    or np.linalg.norm(segment.color - track.color) > config.color_change
+                )
+            if need and segment.quality >= config.min_quality:
+                wanted.append((-need * segment.quality, i))
+        return [i for _, i in sorted(wanted)[: config.crops_per_keyframe]]
+
+    def match(
+        self, segments: Sequence[Segment], tracks: Sequence[Track], overlaps: Array
+    ) -> dict[int, Track]:
+        """Pair segments with tracks one to one, on geometry and appearance together."""
+        scores = np.zeros_like(overlaps)
+        for i, j in np.argwhere(overlaps > 0.1):
+            scores[i, j] = overlaps[i, j]
+            if seen := segments[i].description:
+                likeness = self.likeness(seen.labels, seen.embedding[None], tracks[j])
+                scores[i, j] += 0.55 * likeness - 0.15
+        scores[scores < self._config.same_place] = 0
+        pairs = zip(*linear_sum_assignment(scores, maximize=True), strict=True)
+        return {int(i): tracks[j] for i, j in pairs if scores[i, j]}
+
+    def likeness(self, votes: Mapping[str, float], embeddings: Array, track: Track) -> float:
+        """From 0 to 1, by embeddings or by labels, whichever agree more."""
+        different, same = self._config.cosines
+        cosine = float((embeddings @ track.embeddings.T).max())
+        agreement = sum(
+            p * q
+            for a, p in votes.items()
+            for b, q in track.votes.items()
+            if min(p, q) > 0.03 and self._vocabulary.alike(a, b)
+        )
+        return float(np.clip(max((cosine - different) / (same - different), agreement**0.5), 0, 1))
+
+
+def _turn(track: Track, eye: Array) -> float:
+    """Radians between this line of sight to a track and the nearest that was embedded."""
+    lines = np.vstack([eye, track.eyes]) - (track.low + track.high) / 2
+    lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-9
+    return float(np.arccos((lines[1:] @ lines[0]).max().clip(-1, 1)))
+
+
+def _in_sight(view: View, points: Array, slack: float) -> Array:
+    local = transform(invert(view.level_from_camera), points)
+    rows, columns, inside = view.intrinsics.project(local, view.shape)
+    unhidden: Array = view.depth[rows, columns] > local[:, 2] - slack
+    return inside & view.valid[rows, columns] & unhidden

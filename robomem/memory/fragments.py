@@ -1,0 +1,93 @@
+"""Which tracks are the same thing twice, or pieces of one."""
+
+import numpy as np
+from pydantic import Field
+
+from robomem.detection import box_area, box_overlap
+from robomem.geometry import Array
+from robomem.memory.tracks import Track
+from robomem.perception.segments import extent
+from robomem.perception.vocabulary import Vocabulary
+from robomem.settings import Settings
+
+
+class FragmentConfig(Settings):
+    """Overlaps are shares of one track's surface that lie on the other's."""
+
+    tolerance: float = Field(0.045, gt=0)
+    """Metres within which two surfaces coincide."""
+    touch: float = Field(0.13, gt=0)
+    """Metres within which they touch."""
+    piece: float = Field(0.75, gt=0, le=1)
+    """The overlap from which the smaller is a piece of the larger."""
+    same: float = Field(0.6, gt=0, le=1)
+    """The overlap, both ways, from which two are one whatever they are called."""
+    named_alike: float = Field(0.45, gt=0, le=1)
+    """The overlap from which two with like names are one."""
+
+
+def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) -> bool:
+    small, large = sorted((a, b), key=lambda track: track.span)
+    if _share_on(small, large, config.touch) < 0.03:
+        return False
+    slack = max(config.tolerance, large.spacing)
+    inside, around = _share_on(small, large, slack), _share_on(large, small, slack)
+    alike, apart = vocabulary.alike(a.label, b.label), _told_apart(a, b)
+    fragment = alike or small.role == "furniture" or around > config.same / 2
+    # A thing that pictures show beside the larger means that the larger was two taken for one.
+    neighbour = apart and large.role == "thing" and not _is_flat(small)
+    if fragment and not neighbour and _share_on(small, large, large.spacing) > config.piece:
+        return True
+    if alike and _stacked(small, large):  # a plant and its pot, a lamp and its shade
+        return _fits(a, b, vocabulary)
+    if apart:
+        return False
+    if min(inside, around) > config.same or (alike and inside > config.named_alike):
+        return True
+    if alike:
+        return large.role != "thing" and _fits(a, b, vocabulary)
+    undetected = not any(label for _, label in small.boxes.values())
+    built_in = small.role == large.role == "furniture" and undetected  # such as a desk's drawers
+    return built_in and bool(_within(small.points, large, slack).mean() > 0.9)
+
+
+def _share_on(part: Track, whole: Track, slack: float) -> float:
+    near = whole.tree.query(part.points, distance_upper_bound=slack)[0] < slack
+    return float(part.weights @ near / part.weights.sum())
+
+
+def _within(points: Array, track: Track, margin: float) -> Array:
+    """Which points are in a track's bounds, seen from above."""
+    xy = points[:, :2]
+    within: Array = ((xy >= track.low[:2] - margin) & (xy <= track.high[:2] + margin)).all(axis=1)
+    return within
+
+
+def _stacked(a: Track, b: Track) -> bool:
+    shared = min(a.high[2], b.high[2]) - max(a.low[2], b.low[2])
+    shorter = min(a.high[2] - a.low[2], b.high[2] - b.low[2])
+    in_line = max(_within(a.points, b, 0.02).mean(), _within(b.points, a, 0.02).mean()) > 0.8
+    return bool(in_line and shared < 0.5 * shorter)
+
+
+def _fits(a: Track, b: Track, vocabulary: Vocabulary) -> bool:
+    """Whether the two together are no larger than such a thing can be."""
+    both = np.concatenate([t.points[_within(t.points, t, t.spacing)] for t in (a, b)])
+    return extent(both) < max(vocabulary[t.label].size[1] for t in (a, b))
+
+
+def _is_flat(track: Track) -> bool:
+    spread = np.linalg.svd(track.points - track.points.mean(axis=0), compute_uv=False)
+    return bool(spread[-1] <= 0.1 * spread[0])
+
+
+def _told_apart(a: Track, b: Track) -> bool:
+    """Whether pictures that show both mostly show them as two things."""
+    balance = 0
+    for keyframe in a.boxes.keys() & b.boxes.keys():
+        (box_a, named_a), (box_b, named_b) = a.boxes[keyframe], b.boxes[keyframe]
+        # Depth alone breaks furniture into pieces, so there only a detector's word counts.
+        if (named_a and named_a == named_b) or a.role == b.role == "thing":
+            nested = box_overlap(box_a, box_b) > 0.6 * min(box_area(box_a), box_area(box_b))
+            balance += -1 if nested else 1
+    return balance > 0

@@ -1,0 +1,170 @@
+"""The memory as users open and query it."""
+
+import json
+import math
+import os
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from robomem import times
+from robomem.errors import InputError
+from robomem.geometry import Vector, vector
+from robomem.memory import objects, search
+from robomem.memory.config import MemoryConfig
+from robomem.memory.graph import scene_graph
+from robomem.memory.objects import Evidence, Match, Object
+from robomem.memory.pictures import Privacy, decode_picture
+from robomem.memory.store import Store
+from robomem.models import Models
+from robomem.perception.vocabulary import Vocabulary, load_vocabulary
+from robomem.settings import is_class_path
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from robomem.geometry import Array
+
+When: TypeAlias = str | float | datetime | None
+_SAME_UP = math.cos(math.radians(15))
+
+
+class Memory:
+    """What a robot has seen, in one SQLite file.
+
+    A time `at` is a datetime, an ISO 8601 string or seconds since 1970; None is the latest.
+
+    Args:
+        path: The file.
+        config: From `robomem.load_config`. It also serves whatever writes to this memory.
+        timezone: For times without an offset. A new file keeps it; the default is the machine's.
+        create: Whether a missing file is made, or is an error.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        config: MemoryConfig | None = None,
+        *,
+        timezone: str | None = None,
+        create: bool = True,
+    ) -> None:
+        self.path, self.config = Path(path).expanduser(), config or MemoryConfig()
+        given_zone = times.zone(timezone)
+        self.store = Store(self.path, create=create)
+        stored_zone = self.store.setting("timezone")
+        self.timezone = times.zone(stored_zone) if stored_zone and not timezone else given_zone
+        if create and not stored_zone:
+            self.store.set("timezone", self.timezone.key)
+
+    def __enter__(self) -> "Memory":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @property
+    def up(self) -> Vector | None:
+        """Which way is up in the world frame; None until the first frame is stored."""
+        up = self.store.setting("up")
+        return up and vector(up)
+
+    def objects(self, at: When = None) -> list[Object]:
+        """Everything known, missing things too, by label."""
+        time = self._seconds(at)
+        with self.store.transaction(write=False):
+            tracks = objects.placements(self.store, time)
+            return [objects.to_object(self.store, t, time, self.timezone) for t in tracks]
+
+    def get(self, object_id: str, at: When = None) -> Object | None:
+        """The object with this id. An id that has since been merged into another still works."""
+        current = self._resolve(object_id)
+        return next((thing for thing in self.objects(at) if thing.id == current), None)
+
+    def find(self, text: str, at: When = None) -> list[Match]:
+        """The objects that fit a description, best first; empty when nothing fits."""
+        if not text.strip():
+            raise InputError("The search text is empty.", 'Describe a thing, such as "blue mug".')
+        time = self._seconds(at)
+        with self.store.transaction(write=False):
+            tracks = objects.placements(self.store, time)
+            if not tracks:
+                return []
+            scores = search.scores(
+                self.store, tracks, text, self.models.embedder, self.vocabulary, self.config.search
+            )
+            matches = [
+                Match.of(objects.to_object(self.store, track, time, self.timezone), round(score, 3))
+                for track, score in zip(tracks, scores, strict=True)
+                if score >= self.config.search.min_score
+            ]
+        return sorted(matches, key=lambda match: -match.score)
+
+    def places(self, object_id: str, at: When = None) -> list[Vector]:
+        """Each position that an object has had, oldest first."""
+        rows = self.store.rows(
+            "SELECT position FROM tracks WHERE object = ? AND shown AND first_seen <= ?"
+            " ORDER BY first_seen",
+            *(self._resolve(object_id), self._seconds(at)),
+        )
+        return [vector(json.loads(row["position"])) for row in rows]
+
+    def graph(self, at: When = None) -> "nx.DiGraph[str]":
+        """The scene graph: objects by id, joined by edges whose `relation` is "on" or "near"."""
+        return scene_graph(self.objects(at))
+
+    def evidence(self, object_id: str, at: When = None) -> list[Evidence]:
+        """The last keyframe that showed an object, and any that showed it gone from a place."""
+        current = self._resolve(object_id)
+        return objects.latest_evidence(self.store, current, self._seconds(at), self.timezone)
+
+    def picture(self, keyframe: str) -> "Array | None":
+        """A keyframe's upright RGB picture, if one is kept."""
+        jpeg = self.store.value("SELECT jpeg FROM pictures WHERE keyframe = ?", keyframe)
+        return None if jpeg is None else decode_picture(jpeg)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return load_vocabulary(self.config.vocabulary)
+
+    @cached_property
+    def models(self) -> Models:
+        """The config's models. Embeddings only compare within a model, so the file's is used."""
+        stored, named = self.store.setting("embedder"), self.config.models.embedder
+        # A file that came from somebody else must not choose code to import.
+        if stored and stored != named and (named or is_class_path(stored)):
+            raise InputError(
+                f"{self.path} holds embeddings from '{stored}', which the config does not name.",
+                f"Use --set models.embedder={stored}, or replay your logs into a new memory.",
+            )
+        return Models(self.config.models.model_copy(update={"embedder": stored or named}))
+
+    def prepare_to_write(self, up: Vector) -> Vector:
+        """Settle what must hold for all of the file's evidence, and return the file's "up"."""
+        _ = self.models.embedder  # one that cannot be loaded must not become the file's
+        with self.store.transaction():
+            known = self.up or up
+            if np.dot(known, up) < _SAME_UP:
+                raise InputError(
+                    f"Up is {np.round(up, 2)} in this input, but {np.round(known, 2)} in "
+                    f"{self.path}, so the two are not in one world frame.",
+                    "Give --memory a new file, or --up if the input's direction is wrong.",
+                )
+            privacy = self.store.setting("privacy") or Privacy().model_dump()
+            self.store.set("privacy", privacy | self.config.privacy.model_dump(exclude_unset=True))
+            self.store.set("embedder", self.models.embedder_name)
+            self.store.set("up", known)
+        return known
+
+    def _resolve(self, object_id: str) -> str:
+        return self.store.value("SELECT object FROM tracks WHERE id = ?", object_id) or object_id
+
+    def _seconds(self, at: When) -> float:
+        # Times are printed to the microsecond, and a printed time must find what happened at it.
+        return math.inf if at is None else times.parse_time(at, self.timezone) + 1e-6

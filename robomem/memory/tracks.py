@@ -1,0 +1,218 @@
+"""Tracks: one thing in one place, as its sightings add up."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+from scipy.spatial import KDTree
+
+from robomem.detection import Box
+from robomem.geometry import Array, invert, transform
+from robomem.memory.store import Store
+from robomem.perception.segments import thin
+from robomem.perception.vocabulary import Role, Vocabulary
+from robomem.settings import Settings
+
+_SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
+
+
+class TrackConfig(Settings):
+    min_evidence: float = Field(0.27, ge=0)
+    """What makes a track an object: about one fair look with a sure name, or five without."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Geometry is in the level frame.
+
+    Attributes:
+        points: Cube centres over its surface, `spacing` apart; `weights`: how well each was seen.
+        low, high: The corners of its bounds, stray points aside.
+        votes: Each label's share of the belief.
+        embeddings: (N, D), best view first, each with its quality and its camera's position.
+        boxes: Its box in each keyframe, and what the detector called it there.
+    """
+
+    id: str
+    points: Array
+    weights: Array
+    spacing: float
+    low: Array
+    high: Array
+    color: Array
+    label: str
+    role: Role
+    confidence: float
+    votes: dict[str, float]
+    shown: bool
+    embeddings: Array
+    qualities: list[float]
+    eyes: Array
+    boxes: dict[str, tuple[Box, str | None]]
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points)
+
+    @property
+    def span(self) -> float:
+        return float(np.linalg.norm(self.high - self.low))
+
+
+class Tracks:
+    """Derives tracks from the file, and keeps the conclusions in it up to date."""
+
+    def __init__(
+        self, store: Store, level_from_world: Array, vocabulary: Vocabulary, config: TrackConfig
+    ) -> None:
+        self._store, self._level_from_world = store, level_from_world
+        self.vocabulary, self._config = vocabulary, config
+        self._cache: dict[str, Track] = {}
+
+    def __getitem__(self, track: str) -> Track:
+        if track not in self._cache:
+            self._cache[track] = self._derive(track)
+        return self._cache[track]
+
+    def forget_cache(self) -> None:
+        self._cache.clear()
+
+    def within(self, low: Array, high: Array, time: float) -> list[Track]:
+        """The tracks whose bounds meet a box, but for those already gone by `time`."""
+        rows = self._store.rows(
+            """SELECT id FROM tracks WHERE merged_into IS NULL AND (gone_at IS NULL OR gone_at > ?)
+            AND x1 >= ? AND y1 >= ? AND z1 >= ? AND x0 <= ? AND y0 <= ? AND z0 <= ?
+            ORDER BY rowid""",
+            *(time, *low.tolist(), *high.tolist()),
+        )
+        return [self[row["id"]] for row in rows]
+
+    def revise(self, track_id: str) -> Track:
+        """Draw a track's conclusions again, after its sightings have changed."""
+        track = self._cache[track_id] = self._derive(track_id)
+        low, high = _bounds(transform(invert(self._level_from_world), track.points), track.weights)
+        first_seen = self._store.value("SELECT min(time) FROM sightings WHERE track = ?", track_id)
+        corners = [*track.low.tolist(), *track.high.tolist()]
+        conclusions = {
+            "shown": track.shown,
+            "label": track.label,
+            "role": track.role,
+            "confidence": track.confidence,
+            "votes": json.dumps(track.votes),
+            "position": json.dumps(((low + high) / 2).round(3).tolist()),
+            "size": json.dumps((high - low).round(3).tolist()),
+            "first_seen": first_seen,
+            **dict(zip(("x0", "y0", "z0", "x1", "y1", "z1"), corners, strict=True)),
+        }
+        self._store.update("tracks", track_id, conclusions)
+        return track
+
+    def merge(self, a: str, b: str) -> Track:
+        """Make two tracks one. The id that users are likelier to have met lives on."""
+        order = "object = id, shown DESC, rowid"
+        sql = f"SELECT id, object FROM tracks WHERE id IN (?, ?) ORDER BY {order}"
+        (kept, kept_object), (lost, lost_object) = self._store.rows(sql, a, b)
+        for table, column in (
+            ("sightings", "track"),
+            ("looks", "track"),
+            ("tracks", "support"),
+            ("tracks", "merged_into"),
+        ):
+            self._store.rows(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", kept, lost)
+        self._store.rows("UPDATE tracks SET object = ? WHERE object = ?", kept_object, lost_object)
+        self._store.update("tracks", lost, {"merged_into": kept, "shown": False})
+        self._cache.pop(lost, None)
+        return self.revise(kept)
+
+    def _derive(self, track: str) -> Track:
+        rows = self._store.rows(
+            """SELECT keyframe, box, detector_label, quality, color, labels, points, pose, vector
+            FROM sightings JOIN keyframes ON keyframes.id = keyframe
+            LEFT JOIN embeddings ON sighting = sightings.id AND model = ?
+            WHERE track = ? ORDER BY quality DESC, sightings.id""",
+            *(self._store.setting("embedder"), track),
+        )
+        points, weights, spacing = self._surface(rows[:_SHAPING_SIGHTINGS])
+        described = [row for row in rows if row["vector"]]
+        votes, clarity = self._votes(described)
+        label, confidence = self._name(votes)
+        role = self.vocabulary[label].role
+        evidence = (0.1 + confidence**2) * clarity * sum(row["quality"] ** 0.5 for row in rows)
+        low, high = _bounds(points, weights)
+        return Track(
+            id=track,
+            points=points,
+            weights=weights,
+            spacing=spacing,
+            low=low,
+            high=high,
+            color=np.median([json.loads(row["color"]) for row in rows[:5]], axis=0),
+            label=label,
+            role=role,
+            confidence=confidence,
+            votes=votes,
+            shown=role in ("thing", "furniture", "fixture")
+            and evidence >= self._config.min_evidence,
+            embeddings=np.array([np.frombuffer(row["vector"], "<f2") for row in described], "f4"),
+            qualities=[row["quality"] for row in described],
+            eyes=np.array([self._pose(row)[:3, 3] for row in described]),
+            boxes={
+                row["keyframe"]: (tuple(json.loads(row["box"])), row["detector_label"])
+                for row in reversed(rows)
+            },
+        )
+
+    def _surface(self, rows: Sequence[sqlite3.Row]) -> tuple[Array, Array, float]:
+        clouds = [
+            transform(
+                self._pose(row),
+                np.frombuffer(row["points"], "<i2").reshape(-1, 3) / 1000,
+            )
+            for row in rows
+        ]
+        weights = np.repeat([row["quality"] for row in rows], [len(cloud) for cloud in clouds])
+        return thin(np.concatenate(clouds), most=1000, weights=weights)
+
+    def _pose(self, row: sqlite3.Row) -> Array:
+        return self._level_from_world @ np.frombuffer(row["pose"], "<f8").reshape(4, 4)
+
+    def _votes(self, described: Sequence[sqlite3.Row]) -> tuple[dict[str, float], float]:
+        """Each label's share among the votes that name something, and those votes' share."""
+        views = [json.loads(row["labels"]) for row in described]
+        # A blank side of a thing could be anything; the view that is sure of a name has seen why.
+        weights = np.square(
+            [
+                row["quality"] * max(view.values())
+                for row, view in zip(described, views, strict=True)
+            ]
+        )
+        votes: Counter[str] = Counter()
+        for view, weight in zip(views, weights / weights.sum(), strict=True):
+            votes.update({label: weight * p for label, p in view.items()})
+        unclear = [label for label in votes if self.vocabulary[label].role == "unclear"]
+        clarity = max(1 - sum(votes.pop(label) for label in unclear), 1e-3)
+        return {label: round(p / clarity, 4) for label, p in votes.most_common(8)}, clarity
+
+    def _name(self, votes: dict[str, float]) -> tuple[str, float]:
+        """Labels that are alike pool their votes, so "mug" and "cup" together beat "vase"."""
+        pooled = {
+            label: sum(
+                share for other, share in votes.items() if self.vocabulary.alike(label, other)
+            )
+            for label in votes
+        }
+        label = max(votes, key=lambda label: votes[label] + 0.5 * pooled[label])
+        return label, round(min(1.0, pooled[label]), 3)
+
+
+def _bounds(points: Array, weights: Array) -> tuple[Array, Array]:
+    """Weighted percentiles of each axis, which a few stray points do not move."""
+    order = np.argsort(points, axis=0, kind="stable")
+    reached = np.cumsum(weights[order], axis=0) / weights.sum()
+    low, high = (order[(reached >= p).argmax(axis=0), range(3)] for p in (0.015, 0.985))
+    return points[low, range(3)], points[high, range(3)]

@@ -1,0 +1,73 @@
+"""Visits: one log, or one run of a robot, and how much of it has been taken in."""
+
+import json
+from dataclasses import dataclass
+
+from robomem.memory.store import Store, stable_id
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The same robot, log content and start time are the same visit."""
+
+    robot: str
+    content: str
+    start: float
+
+    @property
+    def id(self) -> str:
+        return stable_id(self.robot, self.content, float(self.start))
+
+
+@dataclass(frozen=True)
+class Progress:
+    frames: int
+    keyframes: int
+    dropped: dict[str, int]
+
+    @property
+    def entries(self) -> int:
+        """How many of a log's entries are done, and so where to resume."""
+        return self.frames + sum(self.dropped.values())
+
+
+def progress(store: Store, visit: Visit) -> Progress:
+    rows = store.rows("SELECT frames, dropped FROM visits WHERE id = ?", visit.id)
+    frames, dropped = rows[0] if rows else (0, "{}")
+    keyframes = store.value("SELECT count(*) FROM keyframes WHERE visit = ?", visit.id)
+    return Progress(frames, keyframes, json.loads(dropped))
+
+
+def count_frame(store: Store, visit: Visit, time: float) -> int:
+    """Note that a frame is being taken in, and return the update's ingest number."""
+    _begin(store, visit)
+    store.rows(
+        "UPDATE visits SET frames = frames + 1, latest = max(coalesce(latest, :time), :time)"
+        " WHERE id = :id",
+        time=time,
+        id=visit.id,
+    )
+    ingest: int = (store.setting("ingest") or 0) + 1
+    store.set("ingest", ingest)
+    return ingest
+
+
+def count_dropped(store: Store, visit: Visit, reason: str) -> None:
+    with store.transaction():
+        _begin(store, visit)
+        dropped = progress(store, visit).dropped
+        dropped[reason] = dropped.get(reason, 0) + 1
+        store.update("visits", visit.id, {"dropped": json.dumps(dropped)})
+
+
+def latest_time(store: Store) -> float | None:
+    """The newest stamp in the memory."""
+    latest: float | None = store.value("SELECT max(latest) FROM visits")
+    return latest
+
+
+def _begin(store: Store, visit: Visit) -> None:
+    store.rows(
+        "INSERT OR IGNORE INTO visits (id, robot, content, start) VALUES (?, ?, ?, ?)",
+        *(visit.id, visit.robot, visit.content, visit.start),
+    )

@@ -1,0 +1,89 @@
+"""Pretrained models behind small protocols. Importing this package loads none of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from robomem.detection import Detection
+from robomem.geometry import Array
+from robomem.settings import Settings, is_class_path, load_class
+
+DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
+
+
+class Embedder(Protocol):
+    """Puts pictures and sentences in one space, as unit vectors."""
+
+    @property
+    def sharpness(self) -> float:
+        """The factor that turns a cosine into a logit: the model's inverse temperature."""
+
+    def embed_images(self, images: Sequence[Array]) -> Array:
+        """(N, D) for RGB uint8 pictures of any size."""
+
+    def embed_texts(self, texts: Sequence[str]) -> Array:
+        """(N, D) for sentences."""
+
+
+class Detector(Protocol):
+    """Draws boxes round the things in a picture."""
+
+    def detect(self, image: Array) -> list[Detection]:
+        """The things in an upright RGB uint8 picture."""
+
+
+class ModelConfig(Settings):
+    """Which models run, and where. A model is a hub name, a folder, or `module:Class`."""
+
+    embedder: str | None = None
+    """None: the one that the memory was made with, or SigLIP for a new memory."""
+    detector: str | None = "facebook/detr-resnet-50"
+    """None: depth clusters alone."""
+    detector_threshold: float = Field(0.8, ge=0, le=1)
+    """The least score of a box. Zero-shot detectors need about 0.2."""
+    detector_size: int | None = Field(480, ge=32)
+    """The most pixels on a picture's short side, if the detector takes any size. None: its own."""
+    detector_prompts: tuple[str, ...] = Field(
+        (
+            *("person", "chair", "table", "sofa", "bed", "cabinet", "shelf", "door", "sink"),
+            *("toilet", "refrigerator", "appliance", "screen", "laptop", "phone", "lamp", "plant"),
+            *("picture", "book", "bag", "box", "bottle", "cup", "bowl", "fruit", "toy", "tool"),
+        ),
+        min_length=1,
+    )
+    """What a zero-shot detector looks for."""
+    device: str = "auto"
+    """auto (CUDA, else MPS, else the CPU), or a torch device such as cpu or cuda:1."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """auto: bfloat16 where the hardware does it natively."""
+
+
+class Models:
+    """The models that a config names, each loaded when first used."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        self.config = config
+        self.embedder_name = config.embedder or DEFAULT_EMBEDDER
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        if is_class_path(self.embedder_name):
+            own: Embedder = load_class(self.embedder_name)()
+            return own
+        from robomem.models.embedder import TransformersEmbedder
+
+        return TransformersEmbedder(self.embedder_name, self.config)
+
+    @cached_property
+    def detector(self) -> Detector | None:
+        name = self.config.detector
+        if name is None:
+            return None
+        if is_class_path(name):
+            own: Detector = load_class(name)()
+            return own
+        from robomem.models.detector import TransformersDetector
+
+        return TransformersDetector(name, self.config)

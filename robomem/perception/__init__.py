@@ -1,0 +1,1 @@
+"""From a frame to described segments: the gate, structure, masks and labels."""

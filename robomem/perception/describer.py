@@ -1,0 +1,111 @@
+"""Embedding a segment's crop, and naming it from the vocabulary."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+from pydantic import Field
+from scipy.special import logsumexp, softmax
+
+from robomem.geometry import Array
+from robomem.models import Models
+from robomem.perception.segments import Description, Segment, extent
+from robomem.perception.view import BLANK
+from robomem.perception.vocabulary import Vocabulary
+from robomem.resources import cache_folder
+from robomem.settings import Settings
+
+_CROP_SIDE = 224  # pixels on the short side; larger crops are shrunk
+_KEPT_LABELS = 6
+
+
+class LabelConfig(Settings):
+    margin: float = Field(0.1, ge=0)
+    """Context round a crop, as a share of its box."""
+    detector_weight: float = Field(2.5, ge=0)
+    """Logits added to the names that agree with the detector, and half as many taken from
+    those that say there is no thing."""
+    size_weight: float = Field(5.0, ge=0)
+    """Logits taken from a name for each doubling by which a thing's size does not fit it."""
+
+
+def caption(phrase: str) -> str:
+    """The sentence that a name or a search is embedded as."""
+    phrase = " ".join(phrase.lower().split())
+    first, _, rest = phrase.partition(" ")
+    phrase = rest if rest and first in ("a", "an", "the", "my", "our", "any", "some") else phrase
+    return f"a photo of {'an' if phrase[:1] in 'aeiou' else 'a'} {phrase}."
+
+
+class Describer:
+    def __init__(self, models: Models, vocabulary: Vocabulary, config: LabelConfig) -> None:
+        self._models, self._vocabulary, self._config = models, vocabulary, config
+        self._nothing = np.array([e.role in ("background", "unclear") for e in vocabulary.entries])
+        self._sizes = np.array([entry.size for entry in vocabulary.entries])
+
+    def describe(self, picture: Array, segments: Sequence[Segment]) -> list[Segment]:
+        """The same segments, each with a description."""
+        if not segments:
+            return []
+        crops = [_crop(picture, segment, self._config.margin) for segment in segments]
+        embeddings = self._models.embedder.embed_images(crops)
+        return [
+            replace(segment, description=self._description(segment, crop, embedding))
+            for segment, crop, embedding in zip(segments, crops, embeddings, strict=True)
+        ]
+
+    def _description(self, segment: Segment, crop: Array, embedding: Array) -> Description:
+        sharpness, entries = self._models.embedder.sharpness, self._vocabulary.entries
+        logits = sharpness * (self.names @ embedding)
+        baseline = float(logsumexp(logits)) / sharpness
+        size = max(extent(segment.points), 0.01)
+        too_large = np.log2(np.maximum(size / np.maximum(self._sizes[:, 1], 0.01), 1))
+        too_small = np.log2(np.maximum(self._sizes[:, 0] / size, 1))
+        # Part of a thing may be hidden or out of the picture, so looking small says less.
+        misfit = too_large + too_small * (0.25 if segment.cut_off else 0.6)
+        logits -= self._config.size_weight * misfit
+        if segment.label:
+            agrees = [self._vocabulary.covers(segment.label, entry.name) for entry in entries]
+            logits += self._config.detector_weight * segment.score * (agrees - self._nothing / 2)
+        chances = softmax(logits)
+        likeliest = np.argsort(-chances, kind="stable")[:_KEPT_LABELS]
+        labels = {entries[i].name: round(float(chances[i]), 4) for i in likeliest}
+        return Description(crop, embedding, baseline, labels)
+
+    @cached_property
+    def names(self) -> Array:
+        """The vocabulary's embeddings. They take a CPU many seconds, so they are kept on disk."""
+        embedder = self._models.embedder
+        captions = [caption(entry.name) for entry in self._vocabulary.entries]
+        # One embedding stands for the model: its weights, its device and its precision.
+        fingerprint = embedder.embed_texts(captions[:1]).tobytes() + repr(captions).encode()
+        path = cache_folder() / f"vocabulary-{hashlib.sha256(fingerprint).hexdigest()[:16]}.npy"
+        with contextlib.suppress(OSError, ValueError, EOFError):
+            cached: Array = np.load(path)
+            return cached
+        names = embedder.embed_texts(captions)
+        with contextlib.suppress(OSError):  # a read-only home only costs time
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}.npy")
+            np.save(partial, names)
+            partial.replace(path)
+        return names
+
+
+def _crop(picture: Array, segment: Segment, margin: float) -> Array:
+    box = segment.box
+    if segment.hidden is not None:
+        hidden = cv2.resize(segment.hidden.astype(np.uint8), picture.shape[1::-1])
+        picture = np.where(hidden[..., None], np.uint8(BLANK), picture)
+    centre, sides = np.add(box[:2], box[2:]) / 2, np.subtract(box[2:], box[:2])
+    sides = np.maximum(sides, sides.max() / 2) * (1 + 2 * margin)
+    left, top = np.maximum(np.floor(centre - sides / 2), 0).astype(int)
+    right, bottom = np.ceil(centre + sides / 2).astype(int)
+    crop = picture[top:bottom, left:right]
+    scale = min(1.0, _CROP_SIDE / min(crop.shape[:2]))
+    return cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

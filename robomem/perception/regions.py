@@ -1,0 +1,44 @@
+"""Masks on a view's grid: connected surfaces, bounds and margins."""
+
+import cv2
+import numpy as np
+
+from robomem.geometry import Array
+
+_STEP_FLOOR = 0.012  # metres of depth between neighbouring cells of one surface
+_STEP_GROWTH = 0.025  # and this share of the range more
+
+
+def surface_labels(depth: Array, mask: Array) -> Array:
+    """Number the parts of `mask` that no jump in depth divides; 0 is outside the mask."""
+    limit = _STEP_FLOOR + _STEP_GROWTH * depth
+    # Cells sit at even positions of a grid twice the size, and the links between them at odd ones.
+    linked = np.zeros((2 * mask.shape[0] - 1, 2 * mask.shape[1] - 1), np.uint8)
+    linked[::2, ::2] = mask
+    linked[1::2, ::2] = mask[1:] & mask[:-1] & (np.abs(np.diff(depth, axis=0)) < limit[1:])
+    linked[::2, 1::2] = mask[:, 1:] & mask[:, :-1] & (np.abs(np.diff(depth, axis=1)) < limit[:, 1:])
+    return cv2.connectedComponents(linked, connectivity=4)[1][::2, ::2]
+
+
+def surfaces(depth: Array, mask: Array, min_cells: int) -> list[Array]:
+    """The connected surfaces in `mask` that have at least `min_cells`, as masks."""
+    labels = surface_labels(depth, mask)
+    large = np.flatnonzero(np.bincount(labels.ravel())[1:] >= min_cells) + 1
+    return [labels == label for label in large]
+
+
+def grown(mask: Array, cells: int) -> Array:
+    """`mask` with a margin of `cells`; a negative margin shrinks it."""
+    change = cv2.dilate if cells > 0 else cv2.erode
+    return change(mask.astype(np.uint8), np.ones((2 * abs(cells) + 1,) * 2, np.uint8)) > 0
+
+
+def bounds(mask: Array) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom, the last two exclusive."""
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return left, top, left + width, top + height
+
+
+def share(part: Array, whole: Array) -> float:
+    """How much of `whole` is also in `part`."""
+    return float(np.count_nonzero(part & whole) / max(1, np.count_nonzero(whole)))

@@ -1,0 +1,136 @@
+"""Detections lifted into 3D."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from robomem.detection import Box, Detection, box_area
+from robomem.geometry import Array
+from robomem.perception.clusters import standing_things
+from robomem.perception.masks import box_mask, cut_boxes
+from robomem.perception.regions import grown, share
+from robomem.perception.structure import Plane
+from robomem.perception.view import View
+from robomem.settings import Settings
+
+_CLEARLY_BEFORE = 0.25  # metres
+
+
+class SegmentConfig(Settings):
+    min_side: float = Field(0.035, ge=0)
+    """The least size of a box (the root of its area), as a share of the picture's long side."""
+    full_side: float = Field(0.3, gt=0)
+    """The size, in the same unit, from which a larger box is no better a view."""
+    min_cells: int = Field(15, ge=1)
+    """The fewest grid cells with depth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """What the embedder made of a crop.
+
+    Attributes:
+        crop: RGB, as the embedder saw it.
+        embedding: A unit vector.
+        baseline: The cosine that a text needs to outweigh the whole vocabulary on this crop.
+        labels: The likeliest display names, with their probabilities.
+    """
+
+    crop: Array
+    embedding: Array
+    baseline: float
+    labels: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """One thing in one view.
+
+    Attributes:
+        points: (N, 3) evenly spread over its visible surface, in the level frame.
+        distance: Metres from the camera.
+        color: Its median, in 8-bit Lab.
+        hidden: The grid cells of nearer things, if they would fill a crop of it.
+        cut_off: Whether it runs out of the picture.
+        quality: How good a look this is, from 0 to 1.
+    """
+
+    box: Box
+    label: str | None
+    score: float
+    points: Array = field(repr=False)
+    distance: float
+    color: Array
+    hidden: Array | None = field(repr=False)
+    cut_off: bool
+    quality: float
+    description: Description | None = None
+
+
+def lift(
+    view: View, planes: Sequence[Plane], detections: Sequence[Detection], config: SegmentConfig
+) -> list[Segment]:
+    """The segments of those detections that are large enough and have depth."""
+    unmasked = any(detection.mask is None for detection in detections)
+    standing = standing_things(view, planes, config.min_cells) if unmasked else []
+    lab = cv2.cvtColor(view.color, cv2.COLOR_RGB2Lab)
+    height, width = view.frame.color.shape[:2]
+    segments = []
+    for detection in cut_boxes(view, planes, standing, detections):
+        mask = detection.mask
+        left, top, right, bottom = np.clip(detection.box, 0, (width, height) * 2).tolist()
+        box = left, top, right, bottom
+        side = box_area(box) ** 0.5 / max(height, width)
+        if mask is None or np.count_nonzero(mask) < config.min_cells or side <= config.min_side:
+            continue
+        # Cells on the rim mix the thing's depth with that of what is behind it.
+        core = grown(mask, -1)
+        core = core if share(core, mask) > 0.4 else mask
+        borders = sum(gap < 0.015 * width for gap in (left, top, width - right, height - bottom))
+        quality = min(1.0, side / config.full_side) * 0.55**borders
+        cells = box_mask(view, box)
+        front = np.percentile(view.depth[mask], 30)
+        hidden = cells & ~mask & view.valid & (view.depth < front - _CLEARLY_BEFORE)
+        middle = box_mask(view, tuple(0.75 * np.array(box) + 0.25 * np.roll(box, 2)))
+        if share(hidden, middle) > max(0.3, 1.5 * share(mask, middle)):
+            continue  # the box is really round what is in front
+        quality *= 1 - share(hidden, cells)
+        if not detection.label:  # a detector vouches for its box even where depth is missing
+            quality *= min(1.0, 0.3 + 2 * share(mask, cells))
+        segments.append(
+            Segment(
+                box=box,
+                label=detection.label,
+                score=detection.score,
+                points=thin(view.points[core], most=300)[0],
+                distance=float(np.median(view.depth[core])),
+                color=np.median(lab[core], axis=0),
+                hidden=hidden if share(hidden, mask | hidden) > 0.4 else None,
+                cut_off=borders > 0,
+                quality=float(quality),
+            )
+        )
+    return segments
+
+
+def thin(points: Array, most: int, weights: Array | None = None) -> tuple[Array, Array, float]:
+    """Average points into at most `most` cubes: their centres and weights, and their side."""
+    weights = np.ones(len(points)) if weights is None else weights
+    side = max(0.01, float(np.ptp(points, axis=0).max()) / most**0.5 / 1.5)
+    while True:
+        cubes = ((points - points.min(axis=0)) / side).astype(np.int64)
+        _, cube = np.unique(cubes @ (1 << 40, 1 << 20, 1), return_inverse=True)
+        if cube.max() < most:
+            total = np.bincount(cube, weights)
+            sums = [np.bincount(cube, weights * axis) for axis in points.T]
+            return np.stack(sums, axis=1) / total[:, None], total, side
+        side *= 1.25
+
+
+def extent(points: Array) -> float:
+    """The longest side in metres of a cloud's upright bounding box, however that is turned."""
+    _, sides, _ = cv2.minAreaRect(points[:, :2].astype(np.float32))
+    return float(max(*sides, np.ptp(points[:, 2])))

@@ -1,0 +1,167 @@
+"""The planes of a view: its floor, walls and ceiling, and the tops that things stand on."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from robomem.geometry import Array
+from robomem.perception.regions import grown, surfaces
+from robomem.perception.view import View
+from robomem.settings import Settings
+
+_UP = np.array([0.0, 0.0, 1.0])
+_LEVEL = np.cos(np.radians(12))  # a normal's z above this is level
+_PLUMB = np.sin(np.radians(10))  # and below this, upright
+_FACING = np.cos(np.radians(35))  # a cell's normal agrees with its plane's
+
+
+class StructureConfig(Settings):
+    max_planes: int = Field(14, ge=1)
+    support_area: float = Field(0.05, gt=0)
+    """Square metres of a level top, in view, for things to be looked for on it."""
+    wall_area: float = Field(0.2, gt=0)
+    """Square metres of an upright plane, in view, for it to be a wall."""
+    wall_height: float = Field(2.0, gt=0)
+    """Metres above the floor from which an upright plane is a wall, whatever is above it."""
+    furniture_width: float = Field(2.0, gt=0)
+    """Metres up to which an upright plane that stands clear of its background is furniture."""
+    floor_step: float = Field(0.15, gt=0)
+    """Metres above the known floor from which a level plane is a top."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    kind: Literal["floor", "wall", "ceiling", "support"]
+    mask: Array
+    normal: Array
+    centre: Array
+
+
+def find_planes(view: View, config: StructureConfig) -> list[Plane]:
+    """The structure in a view. Upright faces of furniture are left out: they belong to objects."""
+    fitted = list(_fit_planes(view, config.max_planes))
+    floor = _floor_height(view, fitted, config)
+    planes = []
+    for mask, normal, centre in fitted:
+        if normal[2] < -_LEVEL:
+            planes.append(Plane("ceiling", mask, normal, centre))
+        elif normal[2] <= _LEVEL:
+            if _is_wall(view, mask, normal, centre, floor, config):
+                planes.append(Plane("wall", mask, normal, centre))
+        elif floor is not None and centre[2] < floor + config.floor_step / 2:
+            planes.append(Plane("floor", mask, normal, centre))
+        else:
+            planes += [
+                Plane("support", part, normal, view.points[part].mean(axis=0))
+                for part in surfaces(view.depth, mask, min_cells=60)
+                if _area(view, part, normal) >= config.support_area
+            ]
+    if floor is not None:  # slivers between legs are too small to fit, and reflections lie below
+        low = view.points[..., 2] < floor + 0.015 + 0.01 * view.depth
+        steep = view.normals.any(axis=-1) & (view.normals[..., 2] < 0.5) & (view.depth < 2)
+        planes.append(Plane("floor", view.valid & low & ~steep, _UP, _UP * floor))
+    return planes
+
+
+def covered(view: View, planes: Iterable[Plane]) -> Array:
+    """The cells of all these planes."""
+    return reduce(np.logical_or, (plane.mask for plane in planes), np.zeros(view.shape, bool))
+
+
+def off_plane(view: View, normal: Array, centre: Array) -> Array:
+    """Each cell's distance in front of a plane, in units of the noise expected there."""
+    # Depth errs along the ray, so a plane seen at a slant is measured more exactly.
+    slant = abs(float((view.eye - centre) @ normal))
+    noise = view.config.noise_floor + view.config.noise_growth * view.depth * slant
+    distance: Array = (view.points @ normal.astype(np.float32) - float(centre @ normal)) / noise
+    return distance
+
+
+def _fit_planes(view: View, most: int) -> Iterator[tuple[Array, Array, Array]]:
+    """Level and upright planes, largest first, by RANSAC on oriented points."""
+    tilt = np.abs(view.normals[..., 2])
+    unexplained = view.normals.any(axis=-1)
+    seeds = unexplained & ((tilt > _LEVEL) | (tilt < _PLUMB))
+    random = np.random.default_rng(0)
+    for _ in range(most):
+        cells = np.flatnonzero(seeds)
+        if len(cells) < 0.004 * seeds.size:
+            return
+        cells = random.choice(cells, min(len(cells), 1000), replace=False)
+        points, normals = view.points.reshape(-1, 3)[cells], view.normals.reshape(-1, 3)[cells]
+        distance = np.abs(points @ normals[:48].T - np.sum(points[:48] * normals[:48], axis=1))
+        votes = (distance < 0.025) & (normals @ normals[:48].T > _LEVEL)
+        inliers = points[votes[:, np.argmax(votes.sum(axis=0))]]
+        normal = normals[np.argmax(votes.sum(axis=0))]
+        for _ in range(3):
+            normal, centre = _refit(inliers, normal)
+            near = view.valid & (np.abs(off_plane(view, normal, centre)) < 1)
+            core = near & unexplained & (view.normals @ normal > _FACING)
+            if np.count_nonzero(core) < 3:
+                break
+            inliers = view.points[core][::3]
+        seeds &= ~core
+        unexplained &= ~core
+        if np.count_nonzero(core) > 0.004 * core.size and not _PLUMB < abs(normal[2]) < _LEVEL:
+            # Normals are blurred or missing at a plane's rim.
+            yield near & grown(core, 3), normal, centre
+
+
+def _refit(points: Array, guess: Array) -> tuple[Array, Array]:
+    centre = points.mean(axis=0)
+    spread, axes = np.linalg.eigh((points - centre).T @ (points - centre))
+    is_a_line = spread[1] < 9 * spread[0] or len(points) < 10
+    return guess if is_a_line else axes[:, 0] * np.sign(axes[:, 0] @ guess), centre
+
+
+def _area(view: View, mask: Array, normal: Array) -> float:
+    depth = view.depth[mask]
+    facing = np.abs((view.points[mask] - view.eye) @ normal) / depth
+    return float(np.sum((depth / view.focal) ** 2 / np.maximum(facing, 0.15)))
+
+
+def _floor_height(
+    view: View, fitted: list[tuple[Array, Array, Array]], config: StructureConfig
+) -> float | None:
+    """The lowest level plane, unless more lies below it or the floor is known to be lower."""
+    heights = [float(centre[2]) for _, normal, centre in fitted if normal[2] > _LEVEL]
+    if not heights:
+        return view.floor
+    lowest = min(heights)
+    if view.floor is not None and lowest > view.floor + config.floor_step:
+        return view.floor
+    below = np.mean(view.points[view.valid][:, 2] < lowest - config.floor_step)
+    return lowest if below < 0.02 else view.floor
+
+
+def _is_wall(
+    view: View,
+    mask: Array,
+    normal: Array,
+    centre: Array,
+    floor: float | None,
+    config: StructureConfig,
+) -> bool:
+    """The camera sees over furniture or past both its sides, and never past a wall."""
+    if _area(view, mask, normal) < config.wall_area:
+        return False
+    behind = (view.depth > 0) & (off_plane(view, normal, centre) < -1)
+    images = np.stack([mask, behind, view.depth > 0])
+    over, left, right = (_sees_past(*np.rot90(images, turns, (1, 2))) for turns in (0, -1, 1))
+    points = view.points[mask]
+    if left and right and np.ptp(points @ np.cross(normal, _UP)) < config.furniture_width:
+        return False
+    tall = floor is not None and np.percentile(points[:, 2], 98) > floor + config.wall_height
+    return bool(tall) or not over
+
+
+def _sees_past(mask: Array, behind: Array, measured: Array) -> bool:
+    """Whether most of what shows just above a mask's upper edge lies behind it."""
+    columns = np.flatnonzero(mask.any(axis=0))
+    rows = mask.argmax(axis=0)[columns] - 6
+    beyond, cut_off = (np.maximum(rows, 0), columns), rows < 0
+    return bool(np.sum(behind[beyond] & ~cut_off) > 0.5 * np.sum(measured[beyond] | cut_off))

@@ -1,0 +1,1 @@
+"""Reading questions, wording answers, and choosing where to go."""

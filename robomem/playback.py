@@ -1,0 +1,130 @@
+"""Replaying logs into a memory."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from robomem.errors import InputError
+from robomem.geometry import direction
+from robomem.logs import Dropped, Log, LogOptions, open_log
+from robomem.mapper import Mapper
+from robomem.memory import visits
+from robomem.memory.memory import Memory, When
+from robomem.times import parse_time
+
+Source: TypeAlias = str | os.PathLike[str]
+OnProgress: TypeAlias = Callable[[str, int, int], None]
+"""Called with a log's name, how many of its entries are done, and how many it has."""
+
+
+@dataclass
+class Replayed:
+    """What the logs have given the memory, counting what an interrupted replay had stored.
+
+    Attributes:
+        frames: How many were usable; `dropped` counts the others by reason.
+        objects: How many the memory now holds.
+        seconds: Wall time, all but the loading of models.
+    """
+
+    frames: int = 0
+    keyframes: int = 0
+    objects: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+def replay(
+    logs: Source | Sequence[Source],
+    memory: Memory,
+    *,
+    intrinsics: tuple[float, float, float, float] | None = None,
+    depth_scale: float | None = None,
+    up: str | Sequence[float] | None = None,
+    start: When = None,
+    fps: float | None = None,
+    on_progress: OnProgress = lambda name, done, total: None,
+    on_warning: Callable[[str], None] = lambda warning: None,
+) -> Replayed:
+    """Fold one log, or several in order, into a memory. Replaying a log again resumes it.
+
+    Args:
+        intrinsics: fx, fy, cx, cy in pixels, if the log does not say.
+        depth_scale: Depth units per metre, if the log does not say.
+        up: An axis such as "+y", or a vector. The default is an estimate.
+        start: The time of the first frame. Further logs follow on.
+        fps: The frame rate of a log without stamps.
+        on_warning: Hears each warning as it arises; the result lists them too.
+    """
+    began = time.perf_counter()
+    options = LogOptions(
+        intrinsics=intrinsics,
+        depth_scale=depth_scale,
+        up=None if up is None else direction(up),
+        start=None if start is None else parse_time(start, memory.timezone),
+        fps=fps,
+    )
+    report = Replayed()
+
+    def warn(warning: str) -> None:
+        report.warnings.append(warning)
+        on_warning(warning)
+
+    for log in _open_all([logs] if isinstance(logs, str | os.PathLike) else logs, options):
+        began += _play(log, memory, report, on_progress, warn)
+    report.objects = len(memory.objects())
+    report.seconds = round(time.perf_counter() - began, 2)
+    return report
+
+
+def _open_all(sources: Sequence[Source], options: LogOptions) -> list[Log]:
+    """Open every log before any is played, so that a mistake in the last costs no time."""
+    logs: list[Log] = []
+    for source in sources:
+        log = open_log(os.fspath(source), options)
+        if logs and (options.start is not None or not log.stamped):
+            log = open_log(
+                os.fspath(source), options.model_copy(update={"start": logs[-1].end + 1})
+            )
+        logs.append(log)
+    return logs
+
+
+def _play(
+    log: Log, memory: Memory, report: Replayed, on_progress: OnProgress, warn: Callable[[str], None]
+) -> float:
+    """Play what is left of a log, add it to the report, and return the seconds spent loading."""
+    visit = visits.Visit("log", log.content, log.start)
+    done = visits.progress(memory.store, visit).entries
+    for warning in log.warnings:
+        warn(warning)
+    if done:
+        state = "is already in this memory" if done >= len(log) else f"resumes after frame {done}"
+        warn(f"{log.name} {state}. To add it as a new visit, give --start.")
+    loading, examples = 0.0, dict[str, str]()
+    if done < len(log):
+        began = time.perf_counter()
+        mapper = Mapper(memory, visit, log.up)
+        mapper.load_models()
+        loading = time.perf_counter() - began
+        for item in log.frames(skip=done):
+            if isinstance(item, Dropped):
+                visits.count_dropped(memory.store, visit, item.reason)
+                examples.setdefault(item.reason, item.message)
+            else:
+                mapper.observe(item)
+            done += 1
+            on_progress(log.name, done, len(log))
+    stored = visits.progress(memory.store, visit)
+    if not stored.frames:
+        raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))
+    report.frames += stored.frames
+    report.keyframes += stored.keyframes
+    report.dropped = dict(Counter(report.dropped) + Counter(stored.dropped))
+    for reason, message in examples.items():
+        warn(f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}")
+    return loading
