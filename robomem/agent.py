@@ -10,11 +10,11 @@ from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.mapper import Mapper
 from robomem.memory.memory import Memory, When
-from robomem.memory.visits import Visit
+from robomem.memory.visits import Visit, latest_time
 from robomem.perception.perceiver import Perceiver
 from robomem.planning.answers import NOT_UNDERSTOOD, Answer, Recall
 from robomem.planning.language import parse
-from robomem.robot import Observation, Robot
+from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.search import Search
 
@@ -40,6 +40,8 @@ class Agent:
         self._perceiver = perceiver
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
+        if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
+            robot.resume(latest)
 
     def observe(self, frame: Frame, detections: Sequence[Detection] | None = None) -> None:
         """Fold one frame into memory. `detections`, if given, take the perceiver's place."""

@@ -34,7 +34,8 @@ class Intrinsics:
 
     def unproject(self, depth: Array) -> Array:
         """The point (H, W, 3) in the camera frame behind each pixel of a depth image."""
-        rows, columns = np.indices(depth.shape, dtype=np.float32, sparse=True)
+        height, width = depth.shape
+        rows, columns = np.arange(height, dtype="f4")[:, None], np.arange(width, dtype="f4")
         x, y = (columns - self.cx) / self.fx, (rows - self.cy) / self.fy
         return np.stack([x * depth, y * depth, depth], axis=-1)
 

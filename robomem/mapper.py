@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.detection import Detection, box_area, box_overlap
 from robomem.frame import Frame
-from robomem.geometry import Vector, level_from_world, transform
+from robomem.geometry import Vector, level_from_world
 from robomem.memory.absence import is_there
 from robomem.memory.association import Association
 from robomem.memory.keyframes import Keyframes
@@ -52,8 +52,9 @@ class Mapper:
     ) -> None:
         """Fold one frame into memory. The models run only if it is surprising, or `closely`."""
         config = self._config
-        eye = transform(self._level_from_world, posed_depth(frame)[1][:3, 3])
-        view = View(frame, self._up, config.view, self._keyframes.floor(eye))
+        self._updater.catch_up()
+        height = float(posed_depth(frame)[1][:3, 3] @ self._up)
+        view = View(frame, self._up, config.view, self._keyframes.floor(height))
         references = self._keyframes.references(view, config.gate.references)
         surprise = gate.measure(view, references, config.gate)
         tracks = self._tracks_in_reach(view)
@@ -104,7 +105,9 @@ class Mapper:
         ]
         overlaps = self._association.overlaps(view, segments, tracks)
         wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
-        described = self._describer.describe(picture, [segments[i] for i in wanted])
+        described = self._describer.describe(
+            picture, [segments[i] for i in wanted], keep_labels=given is not None
+        )
         for i, segment in zip(wanted, described, strict=True):
             segments[i] = segment
         floor = next((float(p.centre[2]) for p in planes if p.kind == "floor"), None)

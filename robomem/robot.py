@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from types import TracebackType
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
@@ -125,6 +125,14 @@ class Robot(Protocol):
         traceback: TracebackType | None,
     ) -> None:
         self.close()
+
+
+@runtime_checkable
+class Resumable(Protocol):
+    """A simulated robot, whose clock can take up where a memory left off."""
+
+    def resume(self, time: float) -> None:
+        """Set the clock forward to `time`, if it is behind."""
 
 
 def require(robot: Robot, *kinds: type[Command]) -> None:

@@ -1,7 +1,11 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from stage import open_memory
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
@@ -16,3 +20,26 @@ def shared_data():
     if not SHARED.is_dir():
         unavailable("needs the public recordings in ../shared/data")
     return SHARED
+
+
+@pytest.fixture
+def memory(tmp_path):
+    """An empty memory that sees through the stage's colour embedder."""
+    with open_memory(tmp_path / "home.db") as memory:
+        yield memory
+
+
+@pytest.fixture
+def robomem_cli(tmp_path):
+    """Runs the installed command in a scratch folder."""
+
+    def run(*arguments, **environment):
+        return subprocess.run(
+            [Path(sys.executable).with_name("robomem"), *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | environment,
+            capture_output=True,
+            text=True,
+        )
+
+    return run

@@ -1,9 +1,13 @@
 """The options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from robomem.errors import RobomemError
 
 if TYPE_CHECKING:
     from robomem.config import Config
@@ -36,6 +40,7 @@ def settings(config: str | None, overrides: list[str] | None) -> "Config":
     return load_config(config, parse_overrides(overrides or ()))
 
 
+@contextmanager
 def open_memory(
     path: Path,
     config: str | None,
@@ -43,7 +48,17 @@ def open_memory(
     timezone: str | None,
     *,
     create: bool = False,
-) -> "Memory":
+) -> Iterator["Memory"]:
+    """A command that fails before it has stored a frame leaves no new file behind."""
     from robomem.memory.memory import Memory
+    from robomem.memory.visits import latest_time
 
-    return Memory(path, settings(config, overrides), timezone=timezone, create=create)
+    new = not path.expanduser().exists()
+    with Memory(path, settings(config, overrides), timezone=timezone, create=create) as memory:
+        try:
+            yield memory
+        except RobomemError:
+            if new and latest_time(memory.store) is None:
+                memory.close()
+                memory.path.unlink()
+            raise

@@ -28,18 +28,19 @@ class FragmentConfig(Settings):
 
 def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) -> bool:
     small, large = sorted((a, b), key=lambda track: track.span)
+    alike = vocabulary.alike(a.label, b.label)
+    if alike and _stacked(a, b) and _fits(a, b, vocabulary):  # a plant and its pot
+        return True
     if _share_on(small, large, config.touch) < 0.03:
         return False
     slack = max(config.tolerance, large.spacing)
     inside, around = _share_on(small, large, slack), _share_on(large, small, slack)
-    alike, apart = vocabulary.alike(a.label, b.label), _told_apart(a, b)
+    apart = _told_apart(a, b)
     fragment = alike or small.role == "furniture" or around > config.same / 2
     # A thing that pictures show beside the larger means that the larger was two taken for one.
     neighbour = apart and large.role == "thing" and not _is_flat(small)
     if fragment and not neighbour and _share_on(small, large, large.spacing) > config.piece:
         return True
-    if alike and _stacked(small, large):  # a plant and its pot, a lamp and its shade
-        return _fits(a, b, vocabulary)
     if apart:
         return False
     if min(inside, around) > config.same or (alike and inside > config.named_alike):
@@ -59,15 +60,15 @@ def _share_on(part: Track, whole: Track, slack: float) -> float:
 def _within(points: Array, track: Track, margin: float) -> Array:
     """Which points are in a track's bounds, seen from above."""
     xy = points[:, :2]
-    within: Array = ((xy >= track.low[:2] - margin) & (xy <= track.high[:2] + margin)).all(axis=1)
-    return within
+    return np.asarray(((xy >= track.low[:2] - margin) & (xy <= track.high[:2] + margin)).all(1))
 
 
 def _stacked(a: Track, b: Track) -> bool:
     shared = min(a.high[2], b.high[2]) - max(a.low[2], b.low[2])
     shorter = min(a.high[2] - a.low[2], b.high[2] - b.low[2])
     in_line = max(_within(a.points, b, 0.02).mean(), _within(b.points, a, 0.02).mean()) > 0.8
-    return bool(in_line and shared < 0.5 * shorter)
+    # Things on two shelves are in line too, but have a gap between them.
+    return bool(in_line and -0.25 * shorter < shared < 0.5 * shorter)
 
 
 def _fits(a: Track, b: Track, vocabulary: Vocabulary) -> bool:

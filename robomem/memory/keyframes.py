@@ -39,6 +39,12 @@ class Keyframe:
         return transform(self.level_from_camera, self.intrinsics.unproject(self.depth)[near]), near
 
 
+def level_pose(level_from_world: Array, stored: bytes) -> Array:
+    """`level_from_camera`, from a keyframe's stored pose."""
+    pose: Array = level_from_world @ np.frombuffer(stored, "<f8").reshape(4, 4)
+    return pose
+
+
 class Keyframes:
     """Reads and writes keyframes. Poses are held in memory; pictures are decoded on demand."""
 
@@ -65,7 +71,7 @@ class Keyframes:
         return Keyframe(
             keyframe,
             row["time"],
-            self.level_pose(row["pose"]),
+            level_pose(self._level_from_world, row["pose"]),
             Intrinsics(*json.loads(row["intrinsics"])).scaled(
                 width / row["width"], height / row["height"]
             ),
@@ -74,10 +80,6 @@ class Keyframes:
             if color is None
             else cv2.resize(color, (width, height), interpolation=cv2.INTER_AREA),
         )
-
-    def level_pose(self, stored: bytes) -> Array:
-        """`level_from_camera`, from a row's pose."""
-        return self._level_from_world @ np.frombuffer(stored, "<f8").reshape(4, 4)
 
     def add(
         self, view: View, picture: Array | None, floor: float | None, visit: Visit, ingest: int
@@ -129,11 +131,11 @@ class Keyframes:
         chosen = {*near[best[worth[best] > 0]], *near[-1:]}
         return [self._reference(self._ids[i]) for i in sorted(chosen)]
 
-    def floor(self, eye: Array) -> float | None:
+    def floor(self, camera_height: float) -> float | None:
         """The floor's height under a camera. A low one, as close views take a table for it."""
         self._catch_up()
-        floors = self._floors[np.abs(self._poses[:, 2, 3] - eye[2]) < _STOREY]
-        floors = floors[floors < eye[2]]
+        floors = self._floors[np.abs(self._poses[:, 2, 3] - camera_height) < _STOREY]
+        floors = floors[floors < camera_height]
         if not len(floors):
             return None
         return float(np.median(floors[floors < np.quantile(floors, 0.1, method="lower") + 0.15]))
@@ -145,7 +147,11 @@ class Keyframes:
             "SELECT visit, pose FROM keyframes WHERE id = ?", keyframe
         )
         if not last or last[0][0] != visit or math.dist(last[0][1], view.eye) > _WAYPOINT_SPACING:
-            local = transform(invert(self.level_pose(pose)), view.eye).astype("<f8").tobytes()
+            local = (
+                transform(invert(level_pose(self._level_from_world, pose)), view.eye)
+                .astype("<f8")
+                .tobytes()
+            )
             self._store.insert(
                 "waypoints", ingest=ingest, keyframe=keyframe, time=view.frame.time, position=local
             )
@@ -160,7 +166,10 @@ class Keyframes:
     def _waypoints(self, order: str) -> list[tuple[str, Array]]:
         sql = f"SELECT visit, pose, position FROM waypoints JOIN keyframes ON id = keyframe {order}"
         return [
-            (visit, transform(self.level_pose(pose), np.frombuffer(position, "<f8")))
+            (
+                visit,
+                transform(level_pose(self._level_from_world, pose), np.frombuffer(position, "<f8")),
+            )
             for visit, pose, position in self._store.rows(sql)
         ]
 
@@ -172,7 +181,7 @@ class Keyframes:
             self._ingest,
         )
         if rows:
-            poses = np.array([self.level_pose(row["pose"]) for row in rows])
+            poses = np.array([level_pose(self._level_from_world, row["pose"]) for row in rows])
             lenses = [
                 np.divide(json.loads(row[3]), (row["width"], row["height"]) * 2) for row in rows
             ]

@@ -12,13 +12,15 @@ import numpy as np
 
 from robomem import times
 from robomem.errors import InputError
-from robomem.geometry import Vector, vector
+from robomem.geometry import Vector, level_from_world, vector
 from robomem.memory import objects, search
 from robomem.memory.config import MemoryConfig
 from robomem.memory.graph import scene_graph
+from robomem.memory.keyframes import Keyframes
 from robomem.memory.objects import Evidence, Match, Object
 from robomem.memory.pictures import Privacy, decode_picture
 from robomem.memory.store import Store
+from robomem.memory.support import REACH
 from robomem.models import Models
 from robomem.perception.vocabulary import Vocabulary, load_vocabulary
 from robomem.settings import is_class_path
@@ -114,6 +116,16 @@ class Memory:
             *(self._resolve(object_id), self._seconds(at)),
         )
         return [vector(json.loads(row["position"])) for row in rows]
+
+    def is_on_floor(self, thing: Object) -> bool:
+        """Furniture is, even if its legs were not seen; other things when they reach down to it."""
+        if thing.on or self.up is None:
+            return False
+        if self.vocabulary[thing.label].role == "furniture":
+            return True
+        bottom = np.dot(thing.position, self.up) - np.dot(thing.size, np.abs(self.up)) / 2
+        floor = Keyframes(self.store, level_from_world(self.up)).floor(bottom + 1)
+        return floor is not None and bool(bottom < floor + REACH)
 
     def graph(self, at: When = None) -> "nx.DiGraph[str]":
         """The scene graph: objects by id, joined by edges whose `relation` is "on" or "near"."""

@@ -56,6 +56,9 @@ def scores(
         if noun:
             votes = json.loads(track["votes"]).items()
             named = sum(share for label, share in votes if vocabulary.covers(noun, label))
+            # A vote for "clock" may be one for "alarm clock", if the crops allow it.
+            wider = sum(p for label, p in votes if vocabulary.is_wider(label, noun))
+            named += wider * np.average(expit(bare + config.leeway), weights=weights)
             if detailed:
                 gain = np.average(whole - bare, weights=weights * softmax(bare))
                 fit = max(
@@ -63,6 +66,8 @@ def scores(
                 )
             else:
                 fit = named * (0.7 + 0.3 * fit)
+        elif vocabulary.covers(text, track["label"]):  # a name that a user gave
+            fit = max(fit, track["confidence"])
         # Of two that fit alike, the one that was seen more often comes first.
         result.append(float(fit * (1 - 0.25 / len(views))))
     return result

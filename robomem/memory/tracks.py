@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 
 from robomem.detection import Box
 from robomem.geometry import Array, invert, transform
+from robomem.memory.keyframes import level_pose
 from robomem.memory.store import Store
 from robomem.perception.segments import thin
 from robomem.perception.vocabulary import Role, Vocabulary
@@ -179,7 +180,7 @@ class Tracks:
         return thin(np.concatenate(clouds), most=1000, weights=weights)
 
     def _pose(self, row: sqlite3.Row) -> Array:
-        return self._level_from_world @ np.frombuffer(row["pose"], "<f8").reshape(4, 4)
+        return level_pose(self._level_from_world, row["pose"])
 
     def _votes(self, described: Sequence[sqlite3.Row]) -> tuple[dict[str, float], float]:
         """Each label's share among the votes that name something, and those votes' share."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from robomem.errors import SetupError
 from robomem.geometry import Array, invert
 from robomem.memory import evidence, pictures, visits
 from robomem.memory.config import MemoryConfig
@@ -32,7 +33,14 @@ class Updater:
         self, store: Store, keyframes: Keyframes, tracks: Tracks, config: MemoryConfig
     ) -> None:
         self._store, self._keyframes, self._tracks, self._config = store, keyframes, tracks, config
+        self._ingest = 0
         self._privacy = pictures.Privacy(**store.setting("privacy"))
+
+    def catch_up(self) -> None:
+        """Call before reading tracks for a frame: another visit may have written since the last."""
+        if (ingest := self._store.setting("ingest") or 0) != self._ingest:
+            self._tracks.forget_cache()
+            self._ingest = ingest
 
     def update(
         self, visit: visits.Visit, view: View, looks: Mapping[str, bool], close: CloseLook | None
@@ -49,10 +57,16 @@ class Updater:
         except BaseException:
             self._tracks.forget_cache()  # it may hold what was rolled back
             raise
+        self._ingest = stamp.ingest
 
     def _stamp(self, visit: visits.Visit, view: View, close: CloseLook | None) -> Stamp:
         time = view.frame.time
         ingest = visits.count_frame(self._store, visit, time)
+        if ingest != self._ingest + 1:
+            raise SetupError(
+                f"Another program is writing to {self._store.path}.",
+                "Let it finish, and run this again. What was stored before is kept.",
+            )
         if close:
             picture = close.picture if self._privacy.pictures == "full" else None
             self._keyframes.add(view, picture, close.floor, visit, ingest)

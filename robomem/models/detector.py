@@ -100,7 +100,9 @@ def _replace_timm_resnet(architecture: Any) -> dict[str, str] | None:
     backbone = getattr(getattr(architecture, "backbone_config", None), "backbone", None)
     if architecture.model_type != "detr" or backbone not in depths or architecture.dilation:
         return None
-    architecture.backbone_config = ResNetConfig(depths=depths[backbone], out_features=["stage4"])
+    architecture.backbone_config = ResNetConfig.from_dict(
+        {"depths": depths[backbone], "out_features": ["stage4"]}
+    )
     renames = {
         r"model\.conv1\.": "model.embedder.embedder.convolution.",
         r"model\.bn1\.": "model.embedder.embedder.normalization.",

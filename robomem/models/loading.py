@@ -35,8 +35,8 @@ def choose_device(config: ModelConfig) -> tuple[torch.device, torch.dtype]:
 def _has_native_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 works everywhere, but is several times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def fetch(name: str, setting: str, load: Callable[..., T]) -> T:
@@ -78,7 +78,7 @@ def load_weights(kind: Any, name: str, **options: Any) -> Any:
 def _quiet(*, progress: bool) -> Iterator[None]:
     """Silence transformers' advice to model authors, and show its bars only for downloads."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity_error()
     if bars and not progress:
         logging.disable_progress_bar()
     try:

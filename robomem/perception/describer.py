@@ -48,21 +48,27 @@ class Describer:
         self._nothing = np.array([e.role in ("background", "unclear") for e in vocabulary.entries])
         self._sizes = np.array([entry.size for entry in vocabulary.entries])
 
-    def describe(self, picture: Array, segments: Sequence[Segment]) -> list[Segment]:
-        """The same segments, each with a description."""
+    def describe(
+        self, picture: Array, segments: Sequence[Segment], *, keep_labels: bool
+    ) -> list[Segment]:
+        """The same segments, each with a description. `keep_labels` trusts the detector's names."""
         if not segments:
             return []
         crops = [_crop(picture, segment, self._config.margin) for segment in segments]
         embeddings = self._models.embedder.embed_images(crops)
         return [
-            replace(segment, description=self._description(segment, crop, embedding))
+            replace(segment, description=self._description(segment, crop, embedding, keep_labels))
             for segment, crop, embedding in zip(segments, crops, embeddings, strict=True)
         ]
 
-    def _description(self, segment: Segment, crop: Array, embedding: Array) -> Description:
+    def _description(
+        self, segment: Segment, crop: Array, embedding: Array, keep_label: bool
+    ) -> Description:
         sharpness, entries = self._models.embedder.sharpness, self._vocabulary.entries
         logits = sharpness * (self.names @ embedding)
         baseline = float(logsumexp(logits)) / sharpness
+        if keep_label and segment.label:
+            return Description(crop, embedding, baseline, {segment.label: max(segment.score, 0.01)})
         size = max(extent(segment.points), 0.01)
         too_large = np.log2(np.maximum(size / np.maximum(self._sizes[:, 1], 0.01), 1))
         too_small = np.log2(np.maximum(self._sizes[:, 0] / size, 1))

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from robomem.frame import Intrinsics
 from robomem.geometry import Array, invert, transform
+from robomem.perception.regions import share
 from robomem.perception.view import BLANK, View, nearest_depth
 from robomem.settings import Settings
 
@@ -23,7 +24,7 @@ class GateConfig(Settings):
     novelty: float = Field(0.12, gt=0, le=1)
     """The share of a picture that must be new or seen much closer."""
     floor_weight: float = Field(0.4, ge=0)
-    """What new floor counts for in that share. Floor that is only seen closer counts for nothing."""
+    """What new floor counts for in that share. Floor seen closer counts for nothing."""
     closer: float = Field(1.45, gt=1)
     """How many times finer than before a surface must be seen to count as seen much closer."""
     other_side: float = Field(1.0, ge=0)
@@ -116,8 +117,7 @@ def measure(view: View, references: Sequence[Reference], config: GateConfig) -> 
         new[on_floor] = config.floor_weight * np.isinf(finest[on_floor])
     novelty = float(new.sum() / max(valid.size / 2, len(depth)))
     patch = _largest_patch(valid, intruding | recolored)
-    comparable = np.count_nonzero(np.isfinite(finest) | intruding)
-    agreement = 1 - np.count_nonzero(intruding) / max(1, comparable)
+    agreement = 1 - share(intruding, np.isfinite(finest) | intruding)
     waiting = any(0 <= view.frame.time - r.time < config.patch_interval for r in references)
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
     return Surprise(novelty, patch, agreement, worth or not references or not config.enabled)

@@ -41,4 +41,4 @@ def bounds(mask: Array) -> tuple[int, int, int, int]:
 
 def share(part: Array, whole: Array) -> float:
     """How much of `whole` is also in `part`."""
-    return float(np.count_nonzero(part & whole) / max(1, np.count_nonzero(whole)))
+    return int(np.count_nonzero(part & whole)) / max(1, int(np.count_nonzero(whole)))

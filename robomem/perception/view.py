@@ -78,7 +78,7 @@ class View:
     @property
     def focal(self) -> float:
         """Grid cells per radian at the picture's centre."""
-        return abs(self.intrinsics.fx * self.intrinsics.fy) ** 0.5  # type: ignore[no-any-return]
+        return float(np.sqrt(abs(self.intrinsics.fx * self.intrinsics.fy)))
 
     @cached_property
     def color(self) -> Array:

@@ -56,6 +56,10 @@ class Vocabulary:
         entry = self[label]
         return plain(phrase) in entry.synonyms | entry.kinds
 
+    def is_wider(self, label: str, phrase: str) -> bool:
+        """Whether a label says less than a phrase: "table" beside "desk"."""
+        return self.covers(label, phrase) and not self.covers(phrase, label)
+
     def alike(self, a: str, b: str) -> bool:
         """Whether two labels could well be given to one thing."""
         return self.covers(a, b) or self.covers(b, a) or _head(a) == _head(b)

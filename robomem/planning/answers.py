@@ -11,6 +11,7 @@ from robomem.perception.vocabulary import plain
 from robomem.planning.language import Query
 
 _UNSEEN = 0.5  # the confidence of a "no" that rests only on not having seen the thing
+_FLOOR = ("floor", "ground")
 _EVERYTHING = ("object", "thing", "item", "anything", "something")
 
 
@@ -70,11 +71,13 @@ class Recall:
         things = self.named(query.thing or _EVERYTHING[0])
         if query.on is None:
             return things
+        if plain(query.on) in _FLOOR:
+            return [thing for thing in things if self._memory.is_on_floor(thing)]
         supports = {support.id for support in self.named(query.on)}
         return [thing for thing in things if thing.on and thing.on.id in supports]
 
     def answer(self, query: Query) -> Answer:
-        if query.on and not self.named(query.on):
+        if query.on and plain(query.on) not in _FLOOR and not self.named(query.on):
             return Answer(f"I don't know: I have not seen any {query.on}.", None, 0.0)
         subjects = self.subjects(query)
         present = [thing for thing in subjects if thing.status == "present"]
@@ -101,9 +104,10 @@ class Recall:
             return f"on the {thing.on.label}"
         near = [o for o in self._present if o.label != thing.label and gap(o, thing) <= NEAR]
         near = [o for o in near if not o.on or o.on.id != thing.id]
+        words = ["on the floor"] if self._memory.is_on_floor(thing) else []
         if near:
-            return f"near the {max(near, key=lambda o: o.confidence * max(o.size)).label}"
-        return f"at {_coordinates(thing)}"
+            words.append(f"near the {max(near, key=lambda o: o.confidence * max(o.size)).label}")
+        return " ".join(words) or f"at {_coordinates(thing)}"
 
     def _where(self, query: Query, things: Sequence[Match]) -> Answer:
         if not things:

@@ -10,7 +10,10 @@ from robomem.robot import Command, LookAt, Navigate, Observation, Outcome, Robot
 
 
 class Pilot:
-    """Commands in the level frame. `remember(observation, closely)` is given all that is sensed."""
+    """Commands in the level frame. `remember(observation, closely)` is given all that is sensed.
+
+    Call `sense` once before anything else, so that the pilot knows where it is.
+    """
 
     def __init__(
         self, robot: Robot, remember: Callable[[Observation, bool], None], timeout: float
@@ -18,7 +21,6 @@ class Pilot:
         require(robot, Navigate, LookAt)
         self.robot, self._remember, self._timeout = robot, remember, timeout
         self.level_from_world = level_from_world(robot.up)
-        self.sense()
 
     def sense(self, *, closely: bool = False) -> None:
         observation = self.robot.observe()

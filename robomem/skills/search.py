@@ -1,6 +1,6 @@
 """Looking round, checking a remembered place, and searching for what has gone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -37,8 +37,9 @@ class Search:
         self.steps: list[str] = []
 
     def look_round(self) -> None:
-        """Turn on the spot, looking out and then at the near floor, and go up to each furniture."""
+        """Turn on the spot, looking out and then at the near floor, and visit the furniture."""
         pilot = self._pilot
+        pilot.sense()
         for distance, height in ((2.0, 0.75), (1.0, 0.0)):
             pilot.look_at(pilot.ahead(distance, height))
             for _ in range(3):
@@ -48,23 +49,29 @@ class Search:
 
     def locate(self, query: Query) -> str:
         """Check the remembered places, then each piece of furniture. Returns why it stopped."""
-        began = self._pilot.robot.now()
+        began, recall = self._pilot.robot.now(), Recall(self._memory)
+        remembered = recall.subjects(query)
+        self._pilot.sense()
 
-        def sighted() -> bool:
-            subjects = Recall(self._memory).subjects(query)
-            return any(t.status == "present" and t.last_seen.timestamp() >= began for t in subjects)
+        def sighted() -> Object | None:
+            present = (t for t in Recall(self._memory).subjects(query) if t.status == "present")
+            return next((t for t in present if t.last_seen.timestamp() > began), None)
 
-        recall = Recall(self._memory)
-        for thing in recall.subjects(query):
+        for thing in remembered:
             if verdict := self._check(thing, recall.place(thing), began):
                 return verdict
-        if sighted():
-            self.steps.append("But I have noticed it elsewhere on my way.")
-        for furniture in self._furniture(until=sighted):
-            if self._inspect(furniture):
-                outcome = "now I see it" if sighted() else "not there"
-                self.steps.append(f"I search the {furniture.label}: {outcome}.")
-        return "found" if sighted() else "searched"
+        searched, furniture = filter(self._inspect, self._furniture()), None
+        while not (found := sighted()):
+            if furniture:
+                self.steps.append(f"I search the {furniture.label}: not there.")
+            furniture = next(searched, None)
+            if furniture is None and not sighted():
+                return "searched"
+        if furniture and found.on and found.on.id == furniture.id:
+            self.steps.append(f"I search the {furniture.label}: there it is.")
+        else:
+            self.steps.append("I catch sight of it on my way.")
+        return "found"
 
     def _check(self, thing: Object, place: str, began: float) -> str | None:
         """Why the search can stop at a remembered place; None if the thing is not there."""
@@ -77,16 +84,16 @@ class Search:
         if now.status == "missing" or gap(now, thing) > 0:
             self.steps.append(f"It is no longer {place}.")
             return None
-        if now.last_seen.timestamp() < began:
+        if now.last_seen.timestamp() <= began:
             self.steps.append("I cannot get a clear view of that place.")
             return "unreachable"
         self.steps.append("It is still there.")
         return "confirmed"
 
-    def _furniture(self, until: Callable[[], bool] = lambda: False) -> Iterator[Object]:
+    def _furniture(self) -> Iterator[Object]:
         """Each piece once, the nearest next, taking in those that turn up on the way."""
         done: list[Object] = []
-        while not until():
+        while True:
             visited = {(self._memory.get(thing.id) or thing).id for thing in done}
             left = [
                 thing

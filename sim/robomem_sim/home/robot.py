@@ -35,6 +35,9 @@ class HomeRobot(SimulatedRobot):
     def now(self) -> float:
         return self._world.time
 
+    def resume(self, time: float) -> None:
+        self._world.time = max(self._world.time, time)
+
     def observe(self) -> Observation:
         renderer, world, settings = self._connected(), self._world, self.settings
         world.step(STEP_S)

@@ -1,0 +1,100 @@
+"""The default models on real recordings, and in MuJoCo."""
+
+import json
+import math
+
+import pytest
+from PIL import Image
+
+import robomem
+from conftest import unavailable
+from stage import dump
+
+pytestmark = pytest.mark.models
+
+
+@pytest.fixture(scope="module")
+def lounge(shared_data, tmp_path_factory):
+    with robomem.Memory(tmp_path_factory.mktemp("lounge") / "m.db") as memory:
+        robomem.replay(shared_data / "hololens_000", memory)
+        yield memory
+
+
+@pytest.fixture(scope="module")
+def expected(shared_data):
+    return json.loads((shared_data / "hololens_000.expected.json").read_text())
+
+
+def test_most_queries_are_right_at_rank_one(lounge, expected):
+    wrong = [
+        case["query"]
+        for case in expected["found"]
+        if not any(
+            math.dist(match.position, position) <= case["radius"]
+            for match in lounge.find(case["query"])[:1]
+            for position in case["positions"]
+        )
+    ]
+    assert len(wrong) <= 1, wrong
+
+
+def test_absent_things_are_not_found(lounge, expected):
+    absent = [*expected["absent"], "elephant", "green sofa", "blue backpack"]
+    assert {query: found for query in absent if (found := lounge.find(query))} == {}
+
+
+def test_the_sofa_is_one_object_with_the_backpack_on_it(lounge):
+    (sofa,) = lounge.find("sofa")
+    assert lounge.find("backpack")[0].on.id == sofa.id
+    agent = robomem.Agent(lounge)
+    assert agent.ask("How many couches are there?").value == 1
+    assert agent.ask("Where is the red backpack?").value == "on the sofa"
+    assert "backpack" in agent.ask("What is on the sofa?").value
+
+
+def test_nothing_goes_missing_in_a_still_room(lounge):
+    assert {thing.status for thing in lounge.objects()} == {"present"}
+
+
+def test_a_cabinet_seen_from_all_round_is_one_object_every_time(shared_data, tmp_path):
+    files = []
+    for name in ("a.db", "b.db"):
+        with robomem.Memory(tmp_path / name) as memory:
+            robomem.replay(shared_data / "tum_fr3_cabinet", memory)
+            (cabinet,) = memory.find("cabinet")
+            near = [o for o in memory.objects() if math.dist(o.position, cabinet.position) < 1]
+            assert [thing.id for thing in near] == [cabinet.id]
+            files.append(dump(memory))
+    assert files[0] == files[1]
+
+
+@pytest.mark.parametrize(
+    ("folder", "intrinsics", "things"),
+    [
+        ("tsdf_box_objects", None, ["glue"]),
+        ("open3d_livingroom", None, ["chair"]),
+        ("slambook_ch12_icl", (481.2, -480, 319.5, 239.5), ["sofa", "painting", "lamp"]),
+    ],
+)
+def test_other_cameras(shared_data, tmp_path, folder, intrinsics, things):
+    with robomem.Memory(tmp_path / "m.db") as memory:
+        robomem.replay(shared_data / folder, memory, intrinsics=intrinsics)
+        assert [thing for thing in [*things, "bicycle", "toilet"] if memory.find(thing)] == things
+
+
+def test_the_demo_finds_what_was_moved(robomem_cli, tmp_path):
+    result = robomem_cli("demo", "--json")
+    if "OpenGL" in result.stderr:
+        unavailable("needs OpenGL")
+    demo = json.loads(result.stdout)
+    assert (result.returncode, demo["success"], demo["perception"]) == (0, True, "real")
+    assert demo["answer"]["stopped_because"] == "found"
+    assert "no longer" in demo["answer"]["steps"][1]
+    assert max(Image.open(tmp_path / demo["map"]).size) >= 1000
+    with robomem.Memory(tmp_path / demo["memory"]) as memory:
+        assert len(memory.places(demo["answer"]["objects"][0]["id"])) == 2
+
+    question = f"Where is the {demo['answer']['objects'][0]['label']}?"
+    again = robomem_cli("ask", question, "--robot", "home", "--memory", demo["memory"], "--json")
+    answer = json.loads(again.stdout)
+    assert answer["objects"][0]["last_seen"] > demo["answer"]["objects"][0]["last_seen"]
