@@ -38,7 +38,7 @@ def desk(rng: Generator) -> Model:
             _GAP: [box(0.384, 0.004, 0.66).at(x, -0.281, 0.043)],
             BLACK: [box(0.14, 0.014, 0.014).at(x, -0.303, z + 0.14) for z in heights],
         },
-        top,
+        (top,),
     )
 
 
@@ -48,7 +48,7 @@ def dining_table(rng: Generator) -> Model:
     x, y = top.width / 2 - 0.09, top.depth / 2 - 0.09
     legs = _corners(lathe(turning, 12), x, y) + _corners(box(0.07, 0.07, 0.135).at(z=0.6), x, y)
     apron = box(2 * x + 0.04, 2 * y + 0.04, 0.08).at(z=0.655)
-    return Model({CHERRY: [_slab(top, 0.035), apron, *legs]}, top)
+    return Model({CHERRY: [_slab(top, 0.035), apron, *legs]}, (top,))
 
 
 def coffee_table(rng: Generator) -> Model:
@@ -56,7 +56,7 @@ def coffee_table(rng: Generator) -> Model:
     x, y = top.width / 2 - 0.05, top.depth / 2 - 0.05
     legs = _corners(box(0.05, 0.05, top.height - 0.04), x, y)
     shelf = box(2 * x, 2 * y, 0.02).at(z=0.12)
-    return Model({WALNUT: [_slab(top, 0.04), shelf, *legs]}, top)
+    return Model({WALNUT: [_slab(top, 0.04), shelf, *legs]}, (top,))
 
 
 def chest_of_drawers(rng: Generator) -> Model:
@@ -72,7 +72,7 @@ def chest_of_drawers(rng: Generator) -> Model:
             _GAP: [box(w - 0.044, 0.004, 0.716).at(0, -0.191, 0.106)],
             pick(rng, [BLACK, BRASS]): knobs,
         },
-        top,
+        (top,),
     )
 
 

@@ -1,7 +1,8 @@
 """A thing's looks and shape: meshes with materials."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
@@ -26,31 +27,82 @@ class Material:
     glow: float = 0.0
 
 
+Parts: TypeAlias = Mapping[Material, Sequence[Mesh]]
+
+
 @dataclass(frozen=True)
 class Top:
-    """A rectangle, centred on its model's z axis, on which things can stand."""
+    """A level rectangle centred at (x, y) that things can stand on, with `headroom` above it."""
 
     width: float
     depth: float
     height: float
+    x: float = 0.0
+    y: float = 0.0
+    headroom: float = math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    """A door or a drawer, given shut and in its model's frame."""
+
+    parts: Parts
+    opened: Array
+    """The 4x4 that moves it from shut to fully open."""
+    handle: Array
+    """The point (3,) to pull at."""
+    hides: tuple[Top, ...] = ()
+    """The surfaces that it shuts in. They are not among the model's `tops`."""
+    carries: bool = False
+    """Whether those surfaces, and what stands on them, move with it, as in a drawer."""
+
+    @cached_property
+    def solids(self) -> tuple[Array, ...]:
+        """Convex point sets (N, 3): one for each mesh."""
+        return tuple(mesh.vertices for mesh in meshes_of(self.parts))
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Meshes by material, in a frame with z up, the underside at z = 0 and the front facing -y."""
 
-    parts: Mapping[Material, Sequence[Mesh]]
-    top: Top | None = None
+    parts: Parts
+    """Everything but the leaves."""
+    tops: tuple[Top, ...] = ()
+    """The surfaces in the open, the main one first."""
+    leaves: tuple[Leaf, ...] = ()
+    lit: Mapping[Material, Material] = field(default_factory=dict)
+    """What replaces a material while the thing is switched on. Empty if it has no switch."""
+    solids: tuple[Array, ...] = ()
+    """Convex point sets (N, 3) for contact physics, without the leaves. Default: one a mesh."""
+    mass: float = 20.0
+    """Kilograms. The default suits furniture."""
+
+    def __post_init__(self) -> None:
+        if not self.solids:
+            solids = tuple(mesh.vertices for mesh in meshes_of(self.parts))
+            object.__setattr__(self, "solids", solids)
+
+    @property
+    def top(self) -> Top | None:
+        return self.tops[0] if self.tops else None
 
     @property
     def meshes(self) -> list[Mesh]:
-        return [mesh for meshes in self.parts.values() for mesh in meshes]
+        """All of them, with the leaves shut."""
+        return meshes_of(self.parts, *(leaf.parts for leaf in self.leaves))
 
     @cached_property
     def vertices(self) -> Array:
+        """(N, 3), with the leaves shut."""
         return np.concatenate([mesh.vertices for mesh in self.meshes])
 
     @cached_property
     def radius(self) -> float:
         """The farthest that it reaches from its z axis."""
         return float(np.linalg.norm(self.vertices[:, :2], axis=1).max())
+
+
+def meshes_of(*parts: Parts) -> list[Mesh]:
+    """The meshes of some parts, whatever their materials."""
+    return [mesh for part in parts for meshes in part.values() for mesh in meshes]
