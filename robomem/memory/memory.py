@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +22,7 @@ from robomem.memory.objects import Evidence, Match, Object
 from robomem.memory.pictures import Privacy, decode_picture
 from robomem.memory.store import Store
 from robomem.memory.support import REACH
-from robomem.models import Models
+from robomem.models import ModelConfig, Models
 from robomem.perception.vocabulary import Vocabulary, load_vocabulary
 from robomem.settings import is_class_path
 
@@ -44,6 +45,7 @@ class Memory:
         config: From `robomem.load_config`. It also serves whatever writes to this memory.
         timezone: For times without an offset. A new file keeps it; the default is the machine's.
         create: Whether a missing file is made, or is an error.
+        models: Makes the models that a config names; benchmarks share theirs through it.
     """
 
     def __init__(
@@ -53,7 +55,9 @@ class Memory:
         *,
         timezone: str | None = None,
         create: bool = True,
+        models: Callable[[ModelConfig], Models] = Models,
     ) -> None:
+        self._make_models = models
         self.path, self.config = Path(path).expanduser(), config or MemoryConfig()
         given_zone = times.zone(timezone)
         self.store = Store(self.path, create=create)
@@ -155,7 +159,8 @@ class Memory:
                 f"{self.path} holds embeddings from '{stored}', which the config does not name.",
                 f"Use --set models.embedder={stored}, or replay your logs into a new memory.",
             )
-        return Models(self.config.models.model_copy(update={"embedder": stored or named}))
+        config = self.config.models.model_copy(update={"embedder": stored or named})
+        return self._make_models(config)
 
     def prepare_to_write(self, up: Vector) -> Vector:
         """Settle what must hold for all of the file's evidence, and return the file's "up"."""
