@@ -6,6 +6,7 @@ import sys
 import typer
 
 from robomem.cli import ask, demo, find, objects, output, replay
+from robomem.cli.eval import evaluate
 from robomem.errors import RobomemError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, replay.replay, objects.objects, find.find, ask.ask):
     app.command()(command)
+app.command("eval")(evaluate)
 
 
 def main() -> None:
