@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from robomem_sim.home.catalog import belongings, furniture, kitchenware, plants
+from robomem_sim.home.catalog import (
+    belongings,
+    fittings,
+    kitchenware,
+    plants,
+    seating,
+    storage,
+    switched,
+    tables,
+)
 from robomem_sim.home.modelling.model import Model
 
 KITCHEN, LIVING, BEDROOM = "kitchen", "living room", "bedroom"
@@ -36,9 +45,9 @@ SMALL = {
     "book": Kind(belongings.book, (LIVING, BEDROOM, OFFICE)),
     "bowl": Kind(kitchenware.bowl, (KITCHEN, DINING), True, False, True, ("cabinet",)),
     "cactus": Kind(plants.cactus, (LIVING, OFFICE, BATHROOM)),
-    "laptop": Kind(belongings.laptop, (OFFICE, LIVING), True),
+    "laptop": Kind(switched.laptop, (OFFICE, LIVING), True),
     "mug": Kind(kitchenware.mug, (KITCHEN, OFFICE), True, True, True, ("cabinet",)),
-    "table lamp": Kind(belongings.lamp, (BEDROOM, LIVING)),
+    "table lamp": Kind(switched.table_lamp, (BEDROOM, LIVING)),
     "teapot": Kind(kitchenware.teapot, (KITCHEN, DINING), True),
     "vase": Kind(belongings.vase, (LIVING, DINING)),
     "wine bottle": Kind(kitchenware.bottle, (KITCHEN, DINING), True, True, True),
@@ -46,11 +55,27 @@ SMALL = {
 SMALL_OBJECTS = SMALL
 
 FURNITURE = {
-    "chair": Kind(furniture.chair, (DINING, KITCHEN, OFFICE), twins=True),
-    "chest of drawers": Kind(furniture.chest_of_drawers, (BEDROOM, LIVING)),
-    "coffee table": Kind(furniture.coffee_table, (LIVING,)),
-    "desk": Kind(furniture.desk, (OFFICE, BEDROOM)),
-    "dining table": Kind(furniture.dining_table, (DINING, KITCHEN)),
+    "armchair": Kind(seating.armchair, (LIVING, BEDROOM, OFFICE), twins=True),
+    "bathtub": Kind(fittings.bathtub, (BATHROOM,)),
+    "bed": Kind(seating.bed, (BEDROOM,)),
+    "bookshelf": Kind(storage.bookshelf, (LIVING, OFFICE)),
+    "cabinet": Kind(storage.cabinet, (KITCHEN, DINING, LIVING, OFFICE, BATHROOM)),
+    "chair": Kind(seating.chair, (DINING, KITCHEN, OFFICE), twins=True),
+    "chest of drawers": Kind(storage.chest_of_drawers, (BEDROOM, LIVING)),
+    "coffee table": Kind(tables.coffee_table, (LIVING,)),
+    "desk": Kind(tables.desk, (OFFICE, BEDROOM)),
+    "dining table": Kind(tables.dining_table, (DINING, KITCHEN)),
+    "floor lamp": Kind(switched.floor_lamp, (LIVING, BEDROOM, OFFICE, DINING)),
+    "kitchen counter": Kind(fittings.kitchen_counter, (KITCHEN,)),
+    "monitor": Kind(switched.monitor, (OFFICE,)),
+    "nightstand": Kind(storage.nightstand, (BEDROOM,), twins=True),
     "potted plant": Kind(plants.floor_plant, (LIVING, DINING, OFFICE, BEDROOM)),
-    "sofa": Kind(furniture.sofa, (LIVING,)),
+    "refrigerator": Kind(fittings.refrigerator, (KITCHEN,)),
+    "side table": Kind(tables.side_table, (LIVING, DINING, BEDROOM)),
+    "sink": Kind(fittings.sink, (KITCHEN, BATHROOM)),
+    "sofa": Kind(seating.sofa, (LIVING,)),
+    "television": Kind(switched.television, (LIVING, BEDROOM)),
+    "toilet": Kind(fittings.toilet, (BATHROOM,)),
+    "tv stand": Kind(storage.tv_stand, (LIVING,)),
+    "wardrobe": Kind(storage.wardrobe, (BEDROOM,)),
 }

@@ -24,7 +24,7 @@ def laptop(rng: Generator) -> Model:
             shell: [box(0.32, 0.22, 0.015, 0.004).at(y=-0.025), on_lid(box(0.32, 0.007, 0.215))],
             replace(shell, texture=prints.keyboard): [keys],
             BLACK: [on_lid(panel(0.314, 0.208).at(0, -0.004, 0.004))],
-            Material(texture=prints.screen, glow=0.5): [
+            Material(texture=prints.desktop, glow=0.5): [
                 on_lid(panel(0.296, 0.182).at(0, -0.0045, 0.02))
             ],
         }

@@ -47,7 +47,7 @@ def bottle(rng: Generator) -> Model:
     return Model(
         {
             Material(glass, gloss=0.9): [body],
-            Material(texture=prints.bottle_label): [label],
+            Material(texture=prints.page_edges): [label],
             Material((0.6, 0.1, 0.14), gloss=0.6): [cylinder(0.0158, 0.045).at(z=0.255)],
         }
     )

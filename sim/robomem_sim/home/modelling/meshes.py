@@ -1,7 +1,8 @@
-"""Triangle meshes from a few numbers: boxes, lathed profiles, swept tubes and sheets. In metres."""
+"""Triangle meshes from a few numbers: boxes, and lathed, swept, lofted and extruded outlines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from robomem.geometry import Array
 Points: TypeAlias = Array | Sequence[Sequence[float]]
 
 CREASE_RAD = np.radians(50)  # a sharper bend in a lathed profile is shaded as an edge
+POINT_M = 1e-5  # a ring this small is a point, yet still has a direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Mesh:
 
     def turned(self, axis: str, degrees: float) -> "Mesh":
         """Rotated about the origin's x, y or z axis."""
-        rotation = Rotation.from_euler(axis, degrees, degrees=True).as_matrix().T
+        rotation = _rotation(axis, degrees).T
         return replace(self, vertices=self.vertices @ rotation, normals=self.normals @ rotation)
 
     def scaled(self, x: float, y: float, z: float) -> "Mesh":
@@ -40,6 +42,15 @@ class Mesh:
         return replace(
             self, vertices=self.vertices * factors, normals=_unit(self.normals / factors)
         )
+
+    def printed(self, across: int = 0, up: int = 2) -> "Mesh":
+        """With a whole texture projected flat onto it, upright along these two axes."""
+        flat = self.vertices[:, [across, up]] * (1, -1)
+        return replace(self, uv=(flat - flat.min(axis=0)) / np.ptp(flat, axis=0))
+
+    def tiled(self, across: float, down: float) -> "Mesh":
+        """With its texture repeated this many times as often."""
+        return replace(self, uv=self.uv * (across, down))
 
 
 def join(meshes: Sequence[Mesh]) -> Mesh:
@@ -60,6 +71,7 @@ def curve(points: Points, samples: int = 14) -> Array:
     return np.asarray(CubicSpline(along, knots)(np.linspace(0, along[-1], samples)))
 
 
+@lru_cache(maxsize=256)
 def box(width: float, depth: float, height: float, rounding: float = 0.0) -> Mesh:
     """A box centred on the z axis and standing on z = 0, its edges rounded to this radius.
 
@@ -138,9 +150,58 @@ def sweep(path: Points, radii: float | Sequence[float], sides: int = 8) -> Mesh:
     return _grid(centres + radius[..., None] * normals, normals, _stack(u, v))
 
 
+def oval(
+    width: float, depth: float, z: float, squareness: float = 2, y: float = 0, sides: int = 16
+) -> Array:
+    """A level, closed ring for `loft`: an ellipse, or nearer a rectangle as `squareness` grows."""
+    angles = np.linspace(0, 2 * np.pi, sides + 1)
+    circle = np.round([-np.sin(angles), np.cos(angles)], 9)
+    across, along = np.sign(circle) * np.abs(circle) ** (2 / squareness)
+    return _stack(across * max(width, POINT_M) / 2, along * max(depth, POINT_M) / 2 + y, z)
+
+
+def loft(rings: Sequence[Array]) -> Mesh:
+    """A smooth skin over closed rings, ordered and textured as a lathed profile is.
+
+    A ring given twice is shaded as an edge, and one of no size closes the end.
+    """
+    points = np.array(rings)
+    round_ring = _unit(np.diff(points, axis=1))
+    round_ring = np.concatenate([round_ring[:, -1:], round_ring, round_ring[:, :1]], axis=1)
+    upward = np.pad(_unit(np.diff(points, axis=0)), ((1, 1), (0, 0), (0, 0)))
+    normals = np.cross(round_ring[:, 1:] + round_ring[:, :-1], upward[1:] + upward[:-1])
+    u, v = _distances(points.mean(axis=0)), _distances(points[:, 0])[:, None]
+    return _grid(points, normals, _stack(u / u[-1], 1 - v / v[-1]))
+
+
+def extrude(outline: Points, depth: float) -> Mesh:
+    """A prism centred on y = 0, from a convex outline of (x, z) points that runs anticlockwise."""
+    corners = np.asarray(outline, dtype=float)
+    closed = np.vstack([corners, corners[:1]])
+    outward = np.repeat(_unit(np.diff(closed, axis=0))[:, ::-1] * (1, -1), 2, axis=0)
+    rim, fan = np.repeat(closed, 2, axis=0)[1:-1], np.array([corners, 0 * corners + corners[0]])
+    ends = np.array([[-depth / 2], [depth / 2]])
+    wall = _stack(rim[:, 0], ends, rim[:, 1])
+    meshes = [_grid(wall, _stack(outward[:, 0], 0 * ends, outward[:, 1]), wall[..., [0, 2]])]
+    for y in ends[:, 0]:
+        meshes.append(
+            _grid(_stack(fan[..., 0], y, fan[..., 1]), _stack(0 * fan[..., 0], y, 0), fan)
+        )
+    return join(meshes)
+
+
+def pillow(width: float, height: float, thickness: float) -> Mesh:
+    """A plump cushion with pointed corners, standing on the x axis and facing -y."""
+    u, v = np.meshgrid(*[np.array([-1, -0.8, -0.35, 0.35, 0.8, 1])] * 2)
+    x, z = u * (0.88 + 0.12 * v**2) * width / 2, (1 + v * (0.88 + 0.12 * u**2)) * height / 2
+    bulge = np.sqrt((1 - u**2) * (1 - v**2)) * thickness / 2
+    uv = _stack(u + 1, 1 - v) / 2
+    return join([_grid(_stack(x, s * bulge, z), _stack(u**3, s, v**3), uv) for s in (-1, 1)])
+
+
 def leaf(length: float, width: float, droop: float = 0.3) -> Mesh:
     """A pointed, two-sided leaf along +x, folded on its midrib; its tip sags by `droop` lengths."""
-    v = np.linspace(0, 1, 8)[:, None]
+    v = np.linspace(0, 1, 5)[:, None]
     across = np.array([-0.5, 0, 0.5])
     y = across * width * (0.02 + np.sin(np.pi * v**0.8))
     points = _stack(v * length, y, 0.35 * np.abs(y) - droop * length * v**2)
@@ -167,7 +228,12 @@ def _stack(*coordinates: Array | float) -> Array:
 
 
 def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30))
+
+
+@lru_cache(maxsize=256)
+def _rotation(axis: str, degrees: float) -> Array:
+    return np.asarray(Rotation.from_euler(axis, degrees, degrees=True).as_matrix())
 
 
 def _distances(points: Array) -> Array:

@@ -16,6 +16,8 @@ Color: TypeAlias = tuple[float, float, float]
 Texture: TypeAlias = Callable[[], Array]
 """Paints an RGB picture, from 0 to 1. It is called only for rendering, so layouts are cheap."""
 
+SHEET_M = 0.002  # the thickness that a flat mesh is given as a solid
+
 
 @dataclass(frozen=True)
 class Material:
@@ -59,7 +61,7 @@ class Leaf:
     @cached_property
     def solids(self) -> tuple[Array, ...]:
         """Convex point sets (N, 3): one for each mesh."""
-        return tuple(mesh.vertices for mesh in meshes_of(self.parts))
+        return tuple(map(_solid, meshes_of(self.parts)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +82,7 @@ class Model:
 
     def __post_init__(self) -> None:
         if not self.solids:
-            solids = tuple(mesh.vertices for mesh in meshes_of(self.parts))
-            object.__setattr__(self, "solids", solids)
+            object.__setattr__(self, "solids", tuple(map(_solid, meshes_of(self.parts))))
 
     @property
     def top(self) -> Top | None:
@@ -106,3 +107,18 @@ class Model:
 def meshes_of(*parts: Parts) -> list[Mesh]:
     """The meshes of some parts, whatever their materials."""
     return [mesh for part in parts for meshes in part.values() for mesh in meshes]
+
+
+def merged(*parts: Parts) -> Parts:
+    """Several sets of parts as one, even where they share a material."""
+    whole: dict[Material, list[Mesh]] = {}
+    for part in parts:
+        for material, meshes in part.items():
+            whole.setdefault(material, []).extend(meshes)
+    return {material: meshes for material, meshes in whole.items() if meshes}
+
+
+def _solid(mesh: Mesh) -> Array:
+    if np.ptp(mesh.normals, axis=0).max() > 1e-6:
+        return mesh.vertices
+    return np.concatenate([mesh.vertices, mesh.vertices - SHEET_M * mesh.normals])

@@ -36,6 +36,20 @@ def fabric() -> Array:
     return _grey(0.9 + 0.03 * weave + 0.012 * noise(6, (8, 8), shape))
 
 
+def stone() -> Array:
+    """A square metre of speckled worktop."""
+    shape = (128, 128)
+    return _grey(0.9 + 0.035 * noise(13, shape, shape) + 0.025 * noise(14, (9, 9), shape))
+
+
+def cushion_cover(pattern: int) -> Array:
+    """Stripes, checks or diamonds for `pattern` 0, 1 or 2, darker towards the seams."""
+    v, u = np.meshgrid(*[np.linspace(-1, 1, 64)] * 2)
+    stripes, checks = np.cos(16 * v) > 0, (1.0 * (np.cos(13 * u) > 0) + (np.cos(13 * v) > 0)) / 2
+    motif = (stripes, checks, np.cos(10 * u) + np.cos(10 * v) > 0)[pattern]
+    return _grey((0.72 + 0.28 * motif) * (1 - 0.3 * np.maximum(u**4, v**4)))
+
+
 def wall() -> Array:
     """A whole painted wall, darker towards the corners, where less light arrives."""
     edge = 1 - np.abs(np.linspace(-1, 1, 128))
