@@ -16,13 +16,15 @@ class Observation:
     """Everything the robot senses at one moment.
 
     The base frame is on the floor under the robot, with x forward and z up. Its pose is None for a
-    robot that has no base or does not know where it is.
+    robot that has no base or does not know where it is. `base_from_gripper` is None without an arm;
+    with one, `joints` has `gripper_opening`, in metres.
     """
 
     time: float
     frames: Mapping[str, Frame]
     joints: Mapping[str, float] = field(default_factory=dict)
     world_from_base: Array | None = None
+    base_from_gripper: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,13 @@ class LookAt:
 
 @dataclass(frozen=True, eq=False)
 class FollowChunk:
-    """Move the gripper through poses (N, 4, 4) and openings (N,) in metres, `period` s apart."""
+    """Move the gripper through poses (N, 4, 4) and openings (N,) in metres, `period` s apart.
+
+    The gripper's frame is midway between its fingertips, with a camera's axes: z points out along
+    the fingers, x is the line along which they close, and y points away from the wrist camera.
+    The first pose is due one period after the start. An opening narrower than a thing grips it.
+    The arm stops before the first pose that is out of its reach, as UNREACHABLE.
+    """
 
     base_from_gripper: Array
     openings: Array

@@ -1,20 +1,35 @@
-"""The robot's shape and joints: an upright cylinder on wheels, with a pan-tilt head."""
+"""The robot's base and head. Dimensions and joint limits come from its URDF."""
 
 import math
 from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import numpy as np
 
 from robomem.geometry import Array, planar_pose, rigid
+from robomem.resources import ASSETS
 
-RADIUS_M = 0.22
-HEIGHT_M = 1.32
-CAMERA_HEIGHT_M = 1.25
+URDF = ASSETS / "robots" / "home.urdf"
+_ROBOT = ElementTree.parse(URDF).getroot()
+
+
+def _numbers(path: str, attribute: str) -> list[float]:
+    return [float(word) for word in _ROBOT.findall(path)[0].attrib[attribute].split()]
+
+
+def joint_limit(joint: str, kind: str) -> float:
+    """A joint's `lower`, `upper`, `effort` or `velocity` limit."""
+    return _numbers(f"joint[@name='{joint}']/limit", kind)[0]
+
+
+RADIUS_M = _numbers("link[@name='base']/collision/geometry/cylinder", "radius")[0]
+CAMERA_HEIGHT_M = _numbers("joint[@name='head_pan']/origin", "xyz")[2]
+HEIGHT_M = CAMERA_HEIGHT_M + 0.07  # room for the head at any tilt
 SPEED_M_S = 0.5
 TURN_RAD_S = 1.0
-HEAD_RAD_S = 1.0
-PAN_LIMIT_RAD = math.radians(170)
-TILT_LIMITS_RAD = (math.radians(-80), math.radians(45))
+HEAD_RAD_S = joint_limit("head_pan", "velocity")
+PAN_LIMIT_RAD = joint_limit("head_pan", "upper")
+TILT_LIMITS_RAD = (joint_limit("head_tilt", "lower"), joint_limit("head_tilt", "upper"))
 START_TILT_RAD = math.radians(-20)
 
 

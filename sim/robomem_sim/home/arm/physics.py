@@ -1,0 +1,154 @@
+"""Contact physics for the robot and what is near it."""
+
+from collections.abc import Collection
+
+import mujoco
+import numpy as np
+
+from robomem.geometry import Array
+from robomem_sim.home.arm import tuning
+from robomem_sim.home.arm.joints import JOINTS
+from robomem_sim.home.arm.kinematics import arm_spec, body_pose
+from robomem_sim.home.arm.solids import is_loose
+from robomem_sim.home.arm.surroundings import FIXED, LIMB, TRUNK, Surroundings, within
+from robomem_sim.home.scene import Scene
+
+REACH_M = 1.15  # from the base's centre, with a thing in the gripper
+MOVING_REACH_M = 0.3  # round a thing that is on the move
+ROAM_M = 0.35  # how far the base or such a thing may go before the model is built anew
+SUPPORT_M = 0.2  # fixed things are taken from this much farther out than loose ones
+UPWARD = 0.5  # the least z of a contact's normal for it to count as a support
+
+_BASE = slice(3)
+_ARM = slice(3, 3 + len(JOINTS))
+
+
+class Physics:
+    """A small MuJoCo model round `base`, which is (x, y, yaw), and round the `moving` things.
+
+    All other loose things start asleep, so they stay exactly where they are until touched.
+    """
+
+    def __init__(self, scene: Scene, base: Array, angles: Array, moving: Collection[str]) -> None:
+        self._shell = scene.shell
+        self._things = {thing.id: thing for thing in scene.things}
+        self._poses = {thing.id: thing.world_from_model for thing in scene.things}
+        self._regions = self._needed(base, moving) + np.array([0, 0, ROAM_M])
+        loose = [t for t in scene.things if is_loose(t) and within(t.bounds, self._regions)]
+        spec = arm_spec()
+        tuning.add_drives(spec)
+        near = Surroundings(spec, scene, loose, self._regions + np.array([0, 0, SUPPORT_M]))
+        self._model, self._owners = near.compile()
+        self._bodies = {t.id: body.id for t, body in zip(loose, near.bodies, strict=True)}
+        model = self._model
+        tuning.tune_contacts(model)
+        self._pads = [int(model.body(f"{side}_finger").geomadr[0]) for side in ("left", "right")]
+        self._data = data = mujoco.MjData(model)
+        data.qpos[_BASE], data.qpos[_ARM] = base, angles
+        mujoco.mj_forward(model, data)
+        for name, body in self._bodies.items():
+            if name not in moving:
+                tree = model.body_treeid[body]
+                data.tree_asleep[tree] = tree
+        self._kept = data.xpos.copy(), data.xquat.copy()
+
+    def fits(self, scene: Scene, base: Array, moving: Collection[str]) -> bool:
+        """Whether it has all that is now in reach, and nothing else has changed the scene."""
+        if scene.shell is not self._shell or len(scene.things) != len(self._things):
+            return False
+        for thing in scene.things:
+            known = self._things.get(thing.id)
+            if known is None or thing.world_from_model is not self._poses[thing.id]:
+                return False
+            if thing is not known and not (thing.id in self._bodies and thing.model is known.model):
+                return False
+        have = self._regions
+        return all(
+            (np.linalg.norm(have[:, :2] - (x, y), axis=1) + radius <= have[:, 2]).any()
+            for x, y, radius in self._needed(base, moving)
+        )
+
+    def take_speeds(self, other: "Physics") -> None:
+        """Carry on the motion of the model that this one replaces."""
+        self._data.qvel[: _ARM.stop] = other._data.qvel[: _ARM.stop]
+        for name in self._bodies.keys() & other._bodies.keys():
+            self._speed(name)[:] = other._speed(name)
+
+    @property
+    def angles(self) -> Array:
+        return np.array(self._data.qpos[_ARM])
+
+    def advance(self, targets: Array, base: Array, base_speeds: Array, seconds: float) -> None:
+        """Run with the servos aimed at `targets`, and the base going between two speeds (2, 3)."""
+        data = self._data
+        data.qpos[_BASE], data.qvel[_BASE] = base, base_speeds[0]
+        data.qfrc_applied[_BASE] = tuning.BASE_INERTIA * (base_speeds[1] - base_speeds[0]) / seconds
+        data.ctrl = targets
+        steps = max(1, round(seconds / tuning.TIMESTEP_S))
+        self._model.opt.timestep = seconds / steps
+        mujoco.mj_step(self._model, data, steps)
+
+    def resistance(self, direction: Array) -> float:
+        """Newtons with which fixed things oppose a motion of the base, through the arm."""
+        force = -float(self._data.qfrc_constraint[_BASE] @ direction)
+        if force <= 0:
+            return 0.0
+        held, kinds = self.held(), self._model.geom_contype
+        for fixed, other in self._touching():
+            if kinds[fixed] == FIXED and (
+                kinds[other] == LIMB or (held and self._owners[other] == held)
+            ):
+                return force
+        return 0.0
+
+    def moved(self) -> dict[str, Array]:
+        """The poses of the things that have moved since this was last asked."""
+        data = self._data
+        mujoco.mj_kinematics(self._model, data)
+        positions, turns = self._kept
+        changed = (data.xpos != positions).any(axis=1) | (data.xquat != turns).any(axis=1)
+        self._kept = data.xpos.copy(), data.xquat.copy()
+        poses = {name: body_pose(data.body(i)) for name, i in self._bodies.items() if changed[i]}
+        self._poses.update(poses)
+        return poses
+
+    def held(self) -> str | None:
+        """The loose thing that both fingers touch."""
+        pairs = self._touching()
+        left, right = ({self._owners[b] for a, b in pairs if a == pad} for pad in self._pads)
+        return min((name for name in self._bodies if name in left & right), default=None)
+
+    def borne(self) -> set[str]:
+        """The loose things that touch the robot."""
+        kinds = self._model.geom_contype
+        touched = {self._owners[b] for a, b in self._touching() if kinds[a] & (LIMB | TRUNK)}
+        return {name for name in self._bodies if name in touched}
+
+    def supports(self) -> dict[str, str | None]:
+        """What each thing that is awake rests on: None for the floor, the robot or nothing."""
+        model, data = self._model, self._data
+        awake = [n for n, i in self._bodies.items() if data.tree_asleep[model.body_treeid[i]] < 0]
+        found: dict[str, str | None] = dict.fromkeys(awake)
+        # A contact's normal points from its first geom to its second. The lowest has the last word.
+        for index in np.argsort(-data.contact.pos[:, 2]):
+            rise = data.contact.frame[index, 2]
+            lower, upper = (
+                self._owners[g] for g in data.contact.geom[index, :: 1 if rise > 0 else -1]
+            )
+            if abs(rise) > UPWARD and upper is not None and upper in found:
+                found[upper] = lower
+        return found
+
+    def _touching(self) -> list[tuple[int, int]]:
+        """The geoms in contact, each pair in both orders."""
+        pairs = self._data.contact.geom.tolist()
+        return [(a, b) for a, b in pairs] + [(b, a) for a, b in pairs]
+
+    def _speed(self, name: str) -> Array:
+        first = self._model.body_dofadr[self._bodies[name]]
+        speed: Array = self._data.qvel[first : first + 6]
+        return speed
+
+    def _needed(self, base: Array, moving: Collection[str]) -> Array:
+        things = [(*self._poses[name][:2, 3], MOVING_REACH_M) for name in sorted(moving)]
+        return np.array([(*base[:2], REACH_M), *things])

@@ -1,0 +1,84 @@
+"""Adds the part of a scene that is near the robot to a MuJoCo spec of the robot."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from robomem.geometry import Array
+from robomem_sim.home.arm.kinematics import free_joint_position
+from robomem_sim.home.arm.solids import pieces, thickened
+from robomem_sim.home.scene import Scene, Thing
+
+# Kinds of geom, as MuJoCo's contact bits. The base's own collisions are found by `Obstacles`.
+FIXED, LOOSE, LIMB, TRUNK = 1, 2, 4, 8
+_MEETS = {FIXED: 0, LOOSE: FIXED | LOOSE, LIMB: FIXED | LOOSE | TRUNK, TRUNK: LOOSE}
+
+HIGHEST_M = 1.9  # the gripper, with a thing in it, stays below this
+FLOOR_M = 0.002  # what is lower than this is part of the floor's plane
+
+
+class Surroundings:
+    """The floor, the `loose` things as free bodies, and all else within `regions` fixed.
+
+    A region is (x, y, radius). After `compile`, `owners` gives each geom's thing id, or None for
+    the robot and the building.
+    """
+
+    def __init__(self, spec: Any, scene: Scene, loose: Sequence[Thing], regions: Array) -> None:
+        self._spec, self._regions = spec, regions
+        self._owned: list[tuple[Any, str]] = []
+        for geom in spec.geoms:
+            _mark(geom, TRUNK if geom.parent.name == "base" else LIMB)
+        _mark(spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1)), FIXED)
+        self._add_fixed(scene.shell.solids, None)
+        for thing in scene.things:
+            if thing not in loose and within(thing.bounds, regions, slack=1.0):
+                self._add_fixed(thing.solids, thing.id)
+        self.bodies = [self._add_loose(thing) for thing in loose]
+
+    def compile(self) -> tuple[Any, list[str | None]]:
+        """The `MjModel`, and the owner of each of its geoms."""
+        model = self._spec.compile()
+        owners: list[str | None] = [None] * model.ngeom
+        for geom, owner in self._owned:
+            owners[geom.id] = owner
+        return model, owners
+
+    def _add_fixed(self, solids: Iterable[Array], owner: str | None) -> None:
+        for points in solids:
+            bounds = np.array([points.min(axis=0), points.max(axis=0)])
+            reachable = bounds[1, 2] > FLOOR_M and bounds[0, 2] < HIGHEST_M
+            if reachable and within(bounds, self._regions):
+                self._add(self._spec.worldbody, thickened(points), FIXED, owner)
+
+    def _add_loose(self, thing: Thing) -> Any:
+        position = free_joint_position(thing.world_from_model)
+        body = self._spec.worldbody.add_body(pos=position[:3], quat=position[3:])
+        body.add_freejoint()
+        hulls = pieces(thing.model)
+        density = thing.model.mass / sum(piece.volume for piece in hulls)
+        for piece in hulls:
+            self._add(body, piece.vertices, LOOSE, thing.id).density = density
+        return body
+
+    def _add(self, body: Any, points: Array, kind: int, owner: str | None) -> Any:
+        name = f"solid{len(self._spec.meshes)}"
+        self._spec.add_mesh(name=name, uservert=points.ravel().tolist())
+        geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name)
+        _mark(geom, kind)
+        if owner is not None:
+            self._owned.append((geom, owner))
+        return geom
+
+
+def within(bounds: Array, regions: Array, slack: float = 0.0) -> bool:
+    """Whether a box, seen from above, comes within `slack` of any region (x, y, radius)."""
+    centres = regions[:, :2]
+    gaps = np.linalg.norm(np.clip(centres, bounds[0, :2], bounds[1, :2]) - centres, axis=1)
+    return bool((gaps <= regions[:, 2] + slack).any())
+
+
+def _mark(geom: Any, kind: int) -> None:
+    geom.contype, geom.conaffinity = kind, _MEETS[kind]
