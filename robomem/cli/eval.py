@@ -1,4 +1,5 @@
 import sys
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -80,7 +81,8 @@ def evaluate(
         ray=ray,
         workers=workers,
     )
-    summary = runner.evaluate(request, partial(print, file=sys.stderr, flush=True))
+    with redirect_stdout(sys.stderr):  # what a suite or Ray prints must not spoil the JSON
+        summary = runner.evaluate(request, partial(print, file=sys.stderr, flush=True))
     (output.print_json if as_json else print_summary)(summary)
     for failure in summary["failures"]:
         what = "seed {seed}, {variant}: {error}\n{fix}".format(**failure).strip()

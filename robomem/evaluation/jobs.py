@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -84,8 +84,7 @@ def play(job: Job) -> Result:
         result.cache = cache.usage
     start = Episode.clock()
     try:
-        # A suite's prints must not spoil the JSON on standard output.
-        with ExitStack() as opened, _threads(job.identity.threads), redirect_stdout(sys.stderr):
+        with ExitStack() as opened, _threads(job.identity.threads):
             suite = load_suite(job.identity.suite)
             episode = _episode(job, suite, cache, opened)
             result.values = read_values(suite, provenance.plain(suite.run(episode)))
