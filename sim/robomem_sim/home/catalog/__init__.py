@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from numpy.random import Generator
 
 from robomem_sim.home.catalog import (
     belongings,
     fittings,
+    food,
+    groceries,
     kitchenware,
+    ornaments,
     plants,
     seating,
     storage,
     switched,
     tables,
+    toiletries,
+    toys,
 )
 from robomem_sim.home.modelling.model import Model
 
@@ -38,19 +44,78 @@ class Kind:
     """The labels of the furniture that it may be kept inside."""
 
 
+_FRIDGE, _CABINET, _WARDROBE = ("refrigerator",), ("cabinet",), ("wardrobe",)
+_LARDER = ("refrigerator", "cabinet")
+_DRAWERS = ("nightstand", "chest of drawers", "cabinet")
+_carried = partial(Kind, portable=True)
+_gripped = partial(Kind, portable=True, graspable=True)
+
 SMALL = {
-    "alarm clock": Kind(belongings.alarm_clock, (BEDROOM,), True, True),
-    "apple": Kind(kitchenware.apple, (KITCHEN, DINING), True, True, True, ("refrigerator",)),
-    "banana": Kind(kitchenware.banana, (KITCHEN, DINING)),
-    "book": Kind(belongings.book, (LIVING, BEDROOM, OFFICE)),
-    "bowl": Kind(kitchenware.bowl, (KITCHEN, DINING), True, False, True, ("cabinet",)),
+    "alarm clock": _gripped(belongings.alarm_clock, (BEDROOM,), stored=_DRAWERS),
+    "apple": _gripped(food.apple, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
+    "banana": _gripped(food.banana, (KITCHEN, DINING), twins=True),
+    "bell pepper": _gripped(food.bell_pepper, (KITCHEN,), twins=True, stored=_FRIDGE),
+    "book": _carried(belongings.book, (LIVING, BEDROOM, OFFICE), stored=_DRAWERS),
+    "bowl": _gripped(kitchenware.bowl, (KITCHEN, DINING), twins=True, stored=_CABINET),
+    "bread": _carried(food.bread, (KITCHEN, DINING), stored=_CABINET),
     "cactus": Kind(plants.cactus, (LIVING, OFFICE, BATHROOM)),
-    "laptop": Kind(switched.laptop, (OFFICE, LIVING), True),
-    "mug": Kind(kitchenware.mug, (KITCHEN, OFFICE), True, True, True, ("cabinet",)),
-    "table lamp": Kind(switched.table_lamp, (BEDROOM, LIVING)),
-    "teapot": Kind(kitchenware.teapot, (KITCHEN, DINING), True),
-    "vase": Kind(belongings.vase, (LIVING, DINING)),
-    "wine bottle": Kind(kitchenware.bottle, (KITCHEN, DINING), True, True, True),
+    "camera": _gripped(belongings.camera, (LIVING, OFFICE, BEDROOM), stored=_DRAWERS),
+    "candle": _gripped(ornaments.candle, (LIVING, DINING, BATHROOM, BEDROOM), twins=True),
+    "cap": _carried(belongings.cap, (BEDROOM, LIVING), stored=_WARDROBE),
+    "cereal box": _gripped(groceries.cereal_box, (KITCHEN, DINING), stored=_CABINET),
+    "cooking pot": _carried(kitchenware.cooking_pot, (KITCHEN, DINING), stored=_CABINET),
+    "dumbbell": _gripped(toys.dumbbell, (BEDROOM, LIVING), twins=True, stored=_WARDROBE),
+    "first aid kit": _gripped(toiletries.first_aid_kit, (BATHROOM, KITCHEN), stored=_CABINET),
+    "football": _carried(toys.football, (BEDROOM, LIVING), stored=_WARDROBE),
+    "globe": Kind(ornaments.globe, (OFFICE, LIVING)),
+    "headphones": _carried(belongings.headphones, (OFFICE, BEDROOM, LIVING), stored=_DRAWERS),
+    "jar": _gripped(groceries.jar, (KITCHEN, DINING), twins=True, stored=_LARDER),
+    "kettle": Kind(kitchenware.kettle, (KITCHEN,)),
+    "laptop": _carried(switched.laptop, (OFFICE, LIVING, DINING)),
+    "lemon": _gripped(food.lemon, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
+    "milk carton": _gripped(groceries.milk_carton, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
+    "mug": _gripped(
+        kitchenware.mug, (KITCHEN, OFFICE, DINING, LIVING), twins=True, stored=_CABINET
+    ),
+    "orange": _gripped(food.orange, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
+    "paper cup": _gripped(groceries.paper_cup, (OFFICE, KITCHEN), twins=True),
+    "pear": _gripped(food.pear, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
+    "pen holder": _gripped(belongings.pen_holder, (OFFICE,)),
+    "pepper mill": _gripped(kitchenware.pepper_mill, (KITCHEN, DINING), stored=_CABINET),
+    "photo frame": Kind(ornaments.photo_frame, (LIVING, BEDROOM, OFFICE)),
+    "piggy bank": Kind(toys.piggy_bank, (BEDROOM, OFFICE)),
+    "pill bottle": _gripped(
+        toiletries.pill_bottle, (BATHROOM, BEDROOM), twins=True, stored=_DRAWERS
+    ),
+    "pineapple": _carried(food.pineapple, (KITCHEN, DINING)),
+    "puzzle cube": _gripped(toys.puzzle_cube, (LIVING, OFFICE, BEDROOM), stored=_DRAWERS),
+    "radio": _carried(belongings.radio, (LIVING, KITCHEN, BEDROOM)),
+    "rubber duck": _gripped(toys.rubber_duck, (BATHROOM,), twins=True, stored=_CABINET),
+    "shampoo bottle": _gripped(toiletries.shampoo_bottle, (BATHROOM,), twins=True, stored=_CABINET),
+    "soap bottle": _gripped(
+        toiletries.soap_bottle, (BATHROOM, KITCHEN), twins=True, stored=_CABINET
+    ),
+    "soda can": _gripped(groceries.soda_can, (KITCHEN, LIVING, OFFICE), twins=True, stored=_FRIDGE),
+    "sponge": _gripped(kitchenware.sponge, (KITCHEN, BATHROOM), twins=True, stored=_CABINET),
+    "spray bottle": _gripped(toiletries.spray_bottle, (BATHROOM, KITCHEN), stored=_CABINET),
+    "spray can": _gripped(toiletries.spray_can, (BATHROOM, BEDROOM), stored=_CABINET),
+    "stapler": _gripped(belongings.stapler, (OFFICE,), stored=_DRAWERS),
+    "table lamp": Kind(switched.table_lamp, (BEDROOM, LIVING, OFFICE), twins=True),
+    "teapot": _carried(kitchenware.teapot, (KITCHEN, DINING), stored=_CABINET),
+    "teddy bear": _carried(toys.teddy_bear, (BEDROOM, LIVING), stored=_WARDROBE),
+    "tin can": _gripped(groceries.tin_can, (KITCHEN,), twins=True, stored=_CABINET),
+    "tissue box": _carried(
+        toiletries.tissue_box, (BATHROOM, BEDROOM, LIVING), twins=True, stored=_CABINET
+    ),
+    "toaster": Kind(kitchenware.toaster, (KITCHEN,)),
+    "toilet paper": _carried(toiletries.toilet_paper, (BATHROOM,), twins=True, stored=_CABINET),
+    "toy car": _gripped(toys.toy_car, (LIVING, BEDROOM), stored=_DRAWERS),
+    "trophy": _gripped(ornaments.trophy, (OFFICE, LIVING, BEDROOM)),
+    "vase": Kind(ornaments.vase, (LIVING, DINING), twins=True),
+    "water bottle": _gripped(
+        groceries.water_bottle, (KITCHEN, OFFICE, BEDROOM), twins=True, stored=_FRIDGE
+    ),
+    "wine bottle": _gripped(groceries.wine_bottle, (KITCHEN, DINING), twins=True, stored=_LARDER),
 }
 SMALL_OBJECTS = SMALL
 

@@ -1,15 +1,18 @@
 """The colours and materials that things share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
+from typing import ParamSpec, TypeVar
 
 from numpy.random import Generator
 
+from robomem.geometry import Array
 from robomem_sim.home.modelling import textures
 from robomem_sim.home.modelling.model import Color, Material
 
 _T = TypeVar("_T")
+_P = ParamSpec("_P")
 
 BRIGHT: Sequence[Color] = (
     (0.8, 0.13, 0.12),
@@ -67,3 +70,8 @@ def shaded(material: Material, light: float) -> Material:
     """The same material where only this share of the light arrives: the renderer has no shadows."""
     red, green, blue = material.color
     return replace(material, color=(light * red, light * green, light * blue))
+
+
+def printed(paint: Callable[_P, Array], *args: _P.args, **kwargs: _P.kwargs) -> Material:
+    """A print, painted only when it is first drawn. It glows a little, as white paper seems to."""
+    return Material(texture=partial(paint, *args, **kwargs), glow=0.1)

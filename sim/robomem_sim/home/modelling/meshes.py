@@ -101,6 +101,11 @@ def panel(width: float, height: float) -> Mesh:
     return _grid(points, np.broadcast_to([0, -1.0, 0], points.shape), np.stack([u, v], axis=-1))
 
 
+def both_sides(mesh: Mesh) -> list[Mesh]:
+    """A mesh, and its copy half a turn round the z axis."""
+    return [mesh, mesh.turned("z", 180)]
+
+
 def lathe(profile: Points, sides: int = 24) -> Mesh:
     """The surface of a (radius, z) profile turned about the z axis.
 
@@ -121,6 +126,12 @@ def lathe(profile: Points, sides: int = 24) -> Mesh:
     return _grid(
         _stack(radius * x, radius * y, z), _stack(radial * x, radial * y, upward), _stack(u, v)
     )
+
+
+def sleeve(radius: float, bottom: float, top: float, sides: int = 16) -> Mesh:
+    """A label for a cylinder of this radius. It shows its texture at the front and the back."""
+    mesh = lathe([(radius + 0.0005, bottom), (radius + 0.0005, top)], sides)
+    return replace(mesh, uv=mesh.uv * (2, 1) + (0.5, 0))
 
 
 def cylinder(radius: float, height: float, top: float | None = None, sides: int = 16) -> Mesh:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from robomem.geometry import Array
+from robomem_sim.home.modelling.model import Color
 
 PLANK_WIDTH_M = 0.14
 PLANK_LENGTH_M = 1.3
@@ -81,11 +82,62 @@ def floorboards(width: float, depth: float, footprints: Sequence[Array]) -> Arra
     return _grey(boards * (1 - 0.4 * soft))
 
 
-def apple_skin() -> Array:
-    """Streaks of yellow on white, strongest round the stalk."""
+def apple_skin(blush: Color) -> Array:
+    """Streaks of a colour over yellow-green, which shows most round the stalk."""
     shape = (64, 128)
-    blush = 0.2 * noise(11, (3, 40), shape) + np.linspace(0.9, -0.2, 64)[:, None] ** 3
-    return np.asarray((0.92, 0.45, 0.8) + np.clip(blush, 0, 1)[..., None] * (0.08, 0.55, 0.2))
+    bare = 0.16 * noise(11, (3, 40), shape) + np.linspace(1.0, -0.2, 64)[:, None] ** 3
+    share = np.clip(bare + 0.14 * noise(15, (2, 4), shape), 0, 1)[..., None]
+    return np.asarray((1 - share) * blush + share * (0.85, 0.8, 0.3))
+
+
+def peel() -> Array:
+    """The pits in a fruit's skin, darker underneath."""
+    shape = (48, 96)
+    return _grey(np.linspace(1, 0.8, 48)[:, None] + 0.03 * noise(16, shape, shape))
+
+
+def pineapple_skin() -> Array:
+    """Golden diamonds with dark furrows between them."""
+    rows, columns = np.indices((64, 128)) * np.pi / 12.8
+    eyes = np.abs(np.sin(columns + 1.2 * rows) * np.sin(columns - 1.2 * rows))[..., None] ** 0.6
+    return np.asarray((1 - eyes) * (0.25, 0.2, 0.06) + eyes * (0.92, 0.66, 0.18))
+
+
+def crust() -> Array:
+    """A loaf along the columns: browner on top, where it is slashed."""
+    v, u = np.meshgrid(*[np.linspace(-1, 1, 64)] * 2, indexing="ij")
+    slashes = np.clip(3 * (np.cos(15 * (u + 0.18 * v)) - 0.3 - 1.6 * v**2 - 0.8 * u**4), 0, 1)
+    pale = np.clip(slashes + 0.5 * v**4 + 0.07 * noise(17, (24, 24), (64, 64)), 0, 1)[..., None]
+    return np.asarray((1 - pale) * (0.68, 0.38, 0.14) + pale * (0.96, 0.84, 0.6))
+
+
+def fur() -> Array:
+    """Short plush."""
+    return _grey(0.88 + 0.06 * noise(18, (24, 32), (48, 48)))
+
+
+def pores() -> Array:
+    """The holes in a sponge."""
+    return _grey(1 - 0.25 * (noise(19, (18, 28), (36, 56)) > 1))
+
+
+def football() -> Array:
+    """Black pentagons and white hexagons, by latitude and longitude."""
+    golden = (1 + 5**0.5) / 2
+    signs = [(a, b) for a in (-1, 1) for b in (-1, 1)]
+    black = [np.roll((0, a, b * golden), i) for a, b in signs for i in range(3)]
+    white = [np.roll((0, a * golden, b / golden), i) for a, b in signs for i in range(3)]
+    white += [np.array((a, b, c)) for a, b in signs for c in (-1, 1)]
+    centres = np.array([*black, *white])
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    centres[:12] *= 0.975  # pentagons are the smaller panels
+    down, around = np.indices((96, 192)) * np.pi / 96
+    rays = np.stack(
+        [np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), np.cos(down)], -1
+    )
+    nearness = rays @ centres.T
+    second, first = np.moveaxis(np.sort(nearness)[..., -2:], -1, 0)
+    return _grey(np.where(nearness.argmax(axis=-1) < 12, 0.1, 1 - 0.45 * (first - second < 0.014)))
 
 
 def banana_skin() -> Array:
