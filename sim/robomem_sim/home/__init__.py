@@ -1,4 +1,4 @@
-"""The built-in home: a seeded, furnished room with a wheeled robot, drawn by MuJoCo."""
+"""The built-in home: seeded, furnished rooms with residents and a robot, drawn by MuJoCo."""
 
 from typing import Any
 

@@ -2,16 +2,18 @@
 
 import math
 from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from robomem.errors import InputError
-from robomem.geometry import is_rigid
-from robomem.robot import Drive, LookAt, Navigate, Outcome
+from robomem.geometry import Array
+from robomem.robot import Drive, Outcome
 from robomem_sim.home import body
 from robomem_sim.home.body import Posture, wrap
-from robomem_sim.home.obstacles import Obstacles
+from robomem_sim.home.localisation import Travel
+from robomem_sim.home.obstacles import Obstacles, distance
 
 COLLISION_STEP_M = 0.01
 ARRIVED_M = 1e-4  # a goal this near is no reason to turn towards it
@@ -33,30 +35,38 @@ class Stroke:
     def after(self, start: Posture, seconds: float) -> Posture:
         """Where it leads in that time. The base follows an exact arc."""
         half_turn = self.turn * seconds / 2
-        chord = self.forward * seconds * float(np.sinc(half_turn / math.pi))
-        return Posture(
-            start.x + chord * math.cos(start.yaw + half_turn),
-            start.y + chord * math.sin(start.yaw + half_turn),
-            wrap(start.yaw + 2 * half_turn),
-            start.pan + self.pan * seconds,
-            start.tilt + self.tilt * seconds,
+        chord = self.forward * seconds * (math.sin(half_turn) / half_turn if half_turn else 1)
+        return replace(
+            start,
+            x=start.x + chord * math.cos(start.yaw + half_turn),
+            y=start.y + chord * math.sin(start.yaw + half_turn),
+            yaw=wrap(start.yaw + 2 * half_turn),
+            pan=start.pan + self.pan * seconds,
+            tilt=start.tilt + self.tilt * seconds,
         )
+
+    def travel(self, seconds: float) -> Travel:
+        return Travel(abs(self.forward) * seconds, abs(self.turn) * seconds)
 
 
 class Motion:
-    """A command under way: the `Action` that `send` returns."""
+    """A command under way: the `Action` that `send` returns.
 
-    def __init__(self, command: Navigate | Drive | LookAt, start: Posture, timeout: float) -> None:
+    With None for its strokes it is unreachable. After the last of them, `finish` decides how it ends.
+    """
+
+    def __init__(
+        self,
+        strokes: Sequence[Stroke] | None,
+        timeout: float,
+        finish: Callable[[], Outcome] = lambda: Outcome.DONE,
+    ) -> None:
         if not 0 < timeout < math.inf:
             raise InputError(f"The timeout is {timeout}.", "Give a finite time above 0 seconds.")
-        if isinstance(command, Navigate):
-            strokes = _navigate(command, start)
-        elif isinstance(command, Drive):
-            strokes = _drive(command)
-        else:
-            strokes = _look_at(command, start)
+        self.collided = False
         self._strokes = deque(strokes or [])
         self._seconds_left = timeout
+        self._finish = finish
         self._outcome = Outcome.UNREACHABLE if strokes is None else None
 
     @property
@@ -66,10 +76,11 @@ class Motion:
     def cancel(self) -> None:
         self._outcome = self._outcome or Outcome.CANCELLED
 
-    def advance(self, posture: Posture, seconds: float, obstacles: Obstacles) -> Posture:
+    def advance(
+        self, posture: Posture, seconds: float, obstacles: Callable[[], Obstacles]
+    ) -> tuple[Posture, Travel]:
         """Move for this long, or until the command ends."""
-        if self._outcome:
-            return posture
+        travel = Travel()
         budget = min(seconds, self._seconds_left)
         self._seconds_left -= seconds
         while self._strokes and budget > 0:
@@ -78,36 +89,43 @@ class Motion:
             budget -= span
             if stroke.seconds - span > INSTANT_S:
                 self._strokes.appendleft(replace(stroke, seconds=stroke.seconds - span))
-            checks = max(1, math.ceil(abs(stroke.forward) * span / COLLISION_STEP_M))
-            for _ in range(checks):
-                ahead = stroke.after(posture, span / checks)
-                if stroke.forward and obstacles.distance(ahead.x, ahead.y) < body.RADIUS_M:
-                    self._outcome = Outcome.BLOCKED
-                    return posture
-                posture = ahead
+            free = _free_seconds(stroke, posture, span, obstacles()) if stroke.forward else span
+            posture, travel = stroke.after(posture, free), travel + stroke.travel(free)
+            if free < span:
+                self.collided, self._outcome = True, Outcome.BLOCKED
+                return posture, travel
         if not self._strokes:
-            self._outcome = Outcome.DONE
+            self._outcome = self._finish()
         elif self._seconds_left < INSTANT_S:
             self._outcome = Outcome.TIMED_OUT
-        return posture
+        return posture, travel
 
 
-def _navigate(command: Navigate, start: Posture) -> list[Stroke] | None:
+def _free_seconds(stroke: Stroke, start: Posture, span: float, obstacles: Obstacles) -> float:
+    """How much of a span passes before the base touches something. It may always move away."""
+    length = abs(stroke.forward) * span
+    edges = obstacles.near(start.x, start.y, length + body.RADIUS_M)
+    clearance = distance(edges, start.x, start.y)
+    if clearance - length >= body.RADIUS_M:
+        return span
+    checks = math.ceil(length / COLLISION_STEP_M)
+    for check in range(checks):
+        ahead = stroke.after(start, span * (check + 1) / checks)
+        if distance(edges, ahead.x, ahead.y) < min(body.RADIUS_M, clearance):
+            return span * check / checks
+    return span
+
+
+def navigate(goal: Array, start: Posture) -> list[Stroke] | None:
     """Turn, drive straight, turn. None for a pose that is not upright on the floor."""
-    goal = np.asarray(command.world_from_base, dtype=float)
-    if not is_rigid(goal):
-        raise InputError(
-            "Navigate's goal is not a finite 4x4 rotation and translation.",
-            "Give such a pose, for example from robomem.geometry.planar_pose(x, y, yaw).",
-        )
     if abs(goal[2, 3]) > OFF_FLOOR_M or goal[2, 2] < math.cos(OFF_LEVEL_RAD):
         return None
     dx, dy = float(goal[0, 3]) - start.x, float(goal[1, 3]) - start.y
-    distance, yaw = math.hypot(dx, dy), math.atan2(goal[1, 0], goal[0, 0])
-    if distance < ARRIVED_M:
+    length, yaw = math.hypot(dx, dy), math.atan2(goal[1, 0], goal[0, 0])
+    if length < ARRIVED_M:
         return [_turn(yaw - start.yaw)]
     heading = math.atan2(dy, dx)
-    straight = Stroke(distance / body.SPEED_M_S, forward=body.SPEED_M_S)
+    straight = Stroke(length / body.SPEED_M_S, forward=body.SPEED_M_S)
     return [_turn(heading - start.yaw), straight, _turn(yaw - heading)]
 
 
@@ -116,7 +134,7 @@ def _turn(angle: float) -> Stroke:
     return Stroke(abs(angle) / body.TURN_RAD_S, turn=math.copysign(body.TURN_RAD_S, angle))
 
 
-def _drive(command: Drive) -> list[Stroke]:
+def drive(command: Drive) -> list[Stroke]:
     """Speeds above the limits are lowered together, which keeps the curve's shape."""
     if (
         not np.isfinite([command.forward, command.turn, command.seconds]).all()
@@ -129,11 +147,8 @@ def _drive(command: Drive) -> list[Stroke]:
     return [Stroke(command.seconds, command.forward / excess, command.turn / excess)]
 
 
-def _look_at(command: LookAt, start: Posture) -> list[Stroke] | None:
+def look_at(point: Array, start: Posture) -> list[Stroke] | None:
     """Both joints arrive together. None for a point beyond their limits."""
-    point = np.asarray(command.point, dtype=float)
-    if point.shape != (3,) or not np.isfinite(point).all():
-        raise InputError(f"{command} cannot be carried out.", "Give three finite numbers: x, y, z.")
     dx, dy, dz = point - (start.x, start.y, body.CAMERA_HEIGHT_M)
     pan, tilt = wrap(math.atan2(dy, dx) - start.yaw), math.atan2(dz, math.hypot(dx, dy))
     lowest, highest = body.TILT_LIMITS_RAD

@@ -4,15 +4,12 @@ from typing import cast
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
-from robomem.robot import Action, Command, Drive, LookAt, Navigate, Observation, require
+from robomem.robot import Action, Command, Drive, Interact, LookAt, Navigate, Observation, require
 from robomem.world import SimulatedRobot
 from robomem_sim.home import body, sensor
 from robomem_sim.home.rendering.renderer import Renderer
-from robomem_sim.home.settings import DEFAULT_START_S, HomeSettings
+from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
-
-STEP_S = 0.5
-CAMERA = "head"
 
 
 class HomeRobot(SimulatedRobot):
@@ -22,10 +19,9 @@ class HomeRobot(SimulatedRobot):
         self.name = "home"
         self.up = (0.0, 0.0, 1.0)
         self.radius = body.RADIUS_M
-        self.capabilities = frozenset({Navigate, Drive, LookAt})
+        self.capabilities = frozenset({Navigate, Drive, LookAt, Interact})
         self.settings = settings
-        start = DEFAULT_START_S if settings.start is None else settings.start
-        self._world = HomeWorld(settings.seed, start)
+        self._world = HomeWorld(settings)
         self._renderer: Renderer | None = Renderer(settings.width, settings.height)
 
     @property
@@ -36,34 +32,42 @@ class HomeRobot(SimulatedRobot):
         return self._world.time
 
     def resume(self, time: float) -> None:
-        self._world.time = max(self._world.time, time)
+        if not time <= self._world.time:
+            self._world.pass_time(time - self._world.time)
 
     def observe(self) -> Observation:
-        renderer, world, settings = self._connected(), self._world, self.settings
-        world.step(STEP_S)
+        self._connected()
+        world = self._world
+        world.step(self.settings.step)
         posture = world.posture
-        color, depth = renderer.render(world.scene, posture.world_from_camera)
-        frame = Frame(
-            world.time,
-            sensor.measure_color(color),
-            sensor.measure_depth(depth, settings.depth_noise, world.sensor_noise),
-            sensor.intrinsics(settings.width, settings.height),
-            posture.world_from_camera,
-            CAMERA,
-        )
+        frames = {camera: self._picture(camera) for camera in self.settings.cameras}
         joints = {"head_pan": posture.pan, "head_tilt": posture.tilt}
-        return Observation(world.time, {CAMERA: frame}, joints, posture.world_from_base)
+        base = world.reported_from_world @ posture.world_from_base
+        return Observation(world.time, frames, joints, base)
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self._connected()
         require(self, type(command))
-        return self._world.begin(cast("Navigate | Drive | LookAt", command), timeout)
+        return self._world.begin(cast("Navigate | Drive | LookAt | Interact", command), timeout)
 
     def close(self) -> None:
         self._world.halt()
         if self._renderer:
             self._renderer.close()
             self._renderer = None
+
+    def _picture(self, camera: str) -> Frame:
+        world, settings = self._world, self.settings
+        pose, fov_deg = {"head": (world.posture.world_from_camera, sensor.VERTICAL_FOV_DEG)}[camera]
+        color, depth = self._connected().render(world.scene, pose, fov_deg=fov_deg)
+        return Frame(
+            world.time,
+            sensor.measure_color(color),
+            sensor.measure_depth(depth, settings.depth_noise, world.sensor_noise),
+            sensor.intrinsics(settings.width, settings.height, fov_deg),
+            world.reported_from_world @ pose,
+            camera,
+        )
 
     def _connected(self) -> Renderer:
         if self._renderer is None:

@@ -1,6 +1,8 @@
-"""The head's RGB-D camera: its calibration and its flaws."""
+"""The robot's RGB-D cameras: their calibration and their flaws."""
 
 import math
+from functools import lru_cache
+from statistics import NormalDist
 
 import cv2
 import numpy as np
@@ -18,9 +20,9 @@ EDGE_JUMP = 0.03  # a step in depth, as a share of the range, that confuses the 
 EDGE_DROPOUT = 0.6  # the share of pixels beside such a step that get no reading
 
 
-def intrinsics(width: int, height: int) -> Intrinsics:
+def intrinsics(width: int, height: int, fov_deg: float = VERTICAL_FOV_DEG) -> Intrinsics:
     """The pinhole that the renderer uses, with pixel centres at whole numbers."""
-    focal = height / 2 / math.tan(math.radians(VERTICAL_FOV_DEG) / 2)
+    focal = height / 2 / math.tan(math.radians(fov_deg) / 2)
     return Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
 
 
@@ -29,13 +31,30 @@ def measure_color(color: Array) -> Array:
     return cv2.GaussianBlur(color, (3, 3), LENS_BLUR_PX)
 
 
-def measure_depth(depth: Array, noise: float, rng: Generator) -> Array:
+def measure_depth(
+    depth: Array, noise: float, rng: Generator, range_m: tuple[float, float] = RANGE_M
+) -> Array:
     """What the sensor reports for an exact, positive depth picture. 0 is no reading."""
-    valid = (depth >= RANGE_M[0]) & (depth <= RANGE_M[1])
+    lost = (depth < range_m[0]) | (depth > range_m[1])
     if noise:
         # Inverse depth is linear across a plane, so slanted surfaces are not taken for edges.
         edges = np.abs(cv2.Laplacian(1 / depth, cv2.CV_32F)) * depth > EDGE_JUMP
-        valid[edges] &= rng.random(np.count_nonzero(edges)) >= EDGE_DROPOUT
-        deviation = noise * (NOISE_FLOOR_M + NOISE_PER_M * depth**2)
-        depth = depth + deviation * rng.standard_normal(depth.shape, dtype=np.float32)
-    return np.where(valid, depth, 0)
+        lost |= edges & (_normal(rng, depth.shape) < NormalDist().inv_cdf(EDGE_DROPOUT))
+        deviation = np.square(depth)
+        deviation *= noise * NOISE_PER_M
+        deviation += noise * NOISE_FLOOR_M
+        deviation *= _normal(rng, depth.shape)
+        depth = np.add(depth, deviation, out=deviation)
+    return np.where(lost, np.float32(0), depth)
+
+
+def _normal(rng: Generator, shape: tuple[int, ...]) -> Array:
+    """Standard normal noise, cut from a stock at random: drawing it anew costs milliseconds."""
+    size = math.prod(shape)
+    start = rng.integers(size)
+    return _stock(2 * size)[start : start + size].reshape(shape)
+
+
+@lru_cache(maxsize=2)
+def _stock(size: int) -> Array:
+    return np.random.default_rng(0).standard_normal(size, dtype=np.float32)

@@ -1,22 +1,35 @@
 """The options of the built-in home."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from robomem.settings import Settings
 
 DEFAULT_START_S = 1_772_442_000.0  # 2026-03-02 09:00 UTC
+LATEST_S = 1e10
 
 
 class HomeSettings(Settings):
     """What `connect` takes."""
 
     seed: int = Field(default=0, ge=0)
-    """Decides the room, what the resident does and the sensor noise."""
-    start: float | None = Field(default=None, ge=0, lt=1e10)
+    """Decides the home, what its residents do and the sensors' noise."""
+    rooms: int | None = Field(default=None, ge=1, le=6)
+    """1 is a studio. None is 3 to 6, by the seed."""
+    start: float | None = Field(default=None, ge=0, lt=LATEST_S)
     """The clock's first reading, in seconds since 1970. None is a fixed morning."""
+    step: float = Field(default=0.5, ge=0.001, le=10)
+    """Seconds that each observation advances the clock by."""
+    cameras: tuple[Literal["head", "wrist"], ...] = Field(default=("head",), min_length=1)
+    """Those that take a picture at each step, the main one first."""
     width: int = Field(default=640, ge=16, le=4096)
     """Pixels."""
     height: int = Field(default=480, ge=16, le=4096)
     """Pixels."""
     depth_noise: float = Field(default=1.0, ge=0, le=10)
     """A multiple of a consumer depth camera's noise. 0 gives exact depth with no dropouts."""
+    pose_noise: float = Field(default=1.0, ge=0, le=10)
+    """A multiple of a localised robot's error, of 1 cm and 0.3 degrees. 0 gives exact poses."""
+    scramble_names: bool = False
+    """Whether ids, labels and room names are nonsense. Nothing that the robot senses changes."""

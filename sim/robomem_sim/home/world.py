@@ -1,68 +1,132 @@
 """The home's true state, and how it changes with time."""
 
-import math
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from robomem.errors import InputError
-from robomem.geometry import vector
-from robomem.robot import Drive, LookAt, Navigate
-from robomem.world import TrueObject, World
+from robomem.geometry import Array, invert, is_rigid, transform
+from robomem.robot import Drive, Interact, LookAt, Navigate
+from robomem.world import TrueEvent, TrueObject, TrueRoom, World
+from robomem_sim.home import interactions, motion
 from robomem_sim.home.body import Posture
-from robomem_sim.home.layout import furnish
-from robomem_sim.home.motion import Motion
+from robomem_sim.home.days.household import Household
+from robomem_sim.home.house.builder import build_home
+from robomem_sim.home.house.names import ids
+from robomem_sim.home.localisation import PoseError, Travel
+from robomem_sim.home.motion import Motion, Stroke
 from robomem_sim.home.obstacles import Obstacles
-from robomem_sim.home.tabletops import move_one
+from robomem_sim.home.scene import Scene
+from robomem_sim.home.settings import DEFAULT_START_S, LATEST_S, HomeSettings
+
+ROOM_COUNTS = (3, 4, 5, 6)  # taken in turn by the seeds
+AIMING_ROUNDS = 6  # each shrinks a goal's error about a hundredfold
 
 
 class HomeWorld(World):
-    """The scene, the clock and the robot's posture. It needs no OpenGL."""
+    """The scene, the clock and the robot's true posture. It needs no OpenGL."""
 
-    def __init__(self, seed: int, start: float) -> None:
-        self._start = start
+    def __init__(self, settings: HomeSettings) -> None:
+        self._settings = settings
         self._motion: Motion | None = None
-        self.reset(seed)
+        self.reset(settings.seed)
 
     def reset(self, seed: int) -> None:
-        """Build the room for this seed, with the robot and the clock at their start."""
+        """Build the home for this seed, with the robot and the clock at their start."""
         if seed < 0:
             raise InputError(f"The seed is {seed}.", "Give a whole number, 0 or more.")
         self.halt()
-        # Separate streams, so that how often the robot looks has no bearing on the resident.
-        layout, self._resident, self.sensor_noise = np.random.default_rng(seed).spawn(3)
-        self.scene = furnish(layout)
-        self.posture = Posture(*self.scene.start)
-        self.time = self._start
-        self._obstacles = Obstacles(self.scene)
+        settings, scrambled = self._settings, self._settings.scramble_names
+        # Separate streams, so that how often the robot looks has no bearing on anything else.
+        building, localising, self.sensor_noise = np.random.default_rng(seed).spawn(3)
+        rooms = settings.rooms or ROOM_COUNTS[seed % len(ROOM_COUNTS)]
+        home = build_home(building, rooms, ids(seed, scrambled))
+        self.time = DEFAULT_START_S if settings.start is None else settings.start
+        self.posture = Posture(*home.scene.start)
+        self._household = Household(home, seed, self.time, scrambled)
+        self._held: str | None = None
+        self._pose_error, self._travel = PoseError(localising, settings.pose_noise), Travel()
+        self._collisions = 0
+        self._obstacles: tuple[Scene, Obstacles] | None = None
+
+    @property
+    def scene(self) -> Scene:
+        return self._household.scene
+
+    @scene.setter
+    def scene(self, scene: Scene) -> None:
+        self._household.scene = scene
+
+    @property
+    def collisions(self) -> int:
+        return self._collisions
+
+    @property
+    def reported_from_world(self) -> Array:
+        """The error of the robot's localisation now. It applies to all that the robot reports."""
+        base = self.posture.world_from_base
+        return np.asarray(self._pose_error.reported(base, self._travel) @ invert(base))
 
     def pass_time(self, seconds: float) -> None:
-        """Stop the robot and let the clock run. A resident moves one object to other furniture."""
-        if not 0 <= seconds < math.inf:
-            raise InputError(f"{seconds} seconds cannot pass.", "Give a finite time, 0 or more.")
+        """Stop the robot and let the clock run. The residents do all that has fallen due."""
+        if not 0 <= seconds < LATEST_S - self.time:
+            raise InputError(
+                f"{seconds} seconds cannot pass.",
+                "Give 0 or more, so that the clock stays under 1e10 seconds since 1970.",
+            )
         self.halt()
+        base = self.posture.x, self.posture.y
+        self._household.live(self.time, self.time + seconds, base, self._held)
         self.time += seconds
-        self.scene = replace(self.scene, things=move_one(self._resident, self.scene.things))
-        self._obstacles = Obstacles(self.scene)
 
     def truth(self) -> list[TrueObject]:
-        return [
-            TrueObject(
-                thing.id,
-                thing.label,
-                position=vector(thing.bounds.mean(axis=0)),
-                size=vector(thing.bounds[1] - thing.bounds[0]),
-                on=thing.on,
-            )
-            for thing in self.scene.things
-        ]
+        return [thing.truth for thing in self.scene.things]
 
-    def begin(self, command: Navigate | Drive | LookAt, timeout: float) -> Motion:
-        """Set the robot moving. A command that is refused leaves the one before running."""
-        motion = Motion(command, self.posture, timeout)
+    def rooms(self) -> list[TrueRoom]:
+        rooms = []
+        for room in self.scene.rooms:
+            (west, south), (east, north) = room.bounds.tolist()
+            corners = (west, south), (east, south), (east, north), (west, north)
+            rooms.append(TrueRoom(room.id, room.name, corners))
+        return rooms
+
+    def reachable_floor(self) -> Array:
+        return self.obstacles().reachable(*self.scene.start[:2])
+
+    def events(self, since: float, until: float) -> list[TrueEvent]:
+        return [event for event in self._household.events if since < event.time <= until]
+
+    def obstacles(self) -> Obstacles:
+        if self._obstacles is None or self._obstacles[0] is not self.scene:
+            self._obstacles = self.scene, Obstacles(self.scene)
+        return self._obstacles[1]
+
+    def displace(self, poses: Mapping[str, Array], held: str | None = None) -> None:
+        """Take on where the robot has moved things, by id. They stay until a resident comes."""
+        self._held = held
+        self._household.displace(self.time, poses, held)
+
+    def begin(self, command: Navigate | Drive | LookAt | Interact, timeout: float) -> Motion:
+        """Start a command, given in the reported frame. One that is refused stops nothing."""
+        if isinstance(command, Navigate):
+            begun = Motion(self._route(command), timeout)
+        elif isinstance(command, Drive):
+            begun = Motion(motion.drive(command), timeout)
+        elif isinstance(command, LookAt):
+            begun = Motion(motion.look_at(self._true_point(command), self.posture), timeout)
+        else:
+            interactions.check_verb(command.verb)
+            verb, point = command.verb, self._true_point(command)
+            begun = Motion(
+                [Stroke(interactions.SECONDS)],
+                timeout,
+                lambda: interactions.interact(
+                    self._household, self.time, self.posture, verb, point
+                ),
+            )
         self.halt()
-        self._motion = motion
-        return motion
+        self._motion = begun
+        return begun
 
     def halt(self) -> None:
         """Cancel the robot's command, if one is running."""
@@ -70,7 +134,31 @@ class HomeWorld(World):
             self._motion.cancel()
 
     def step(self, seconds: float) -> None:
-        """Advance the clock and the robot's command."""
+        """Advance the clock and the robot's command. The residents wait."""
         self.time += seconds
-        if self._motion:
-            self.posture = self._motion.advance(self.posture, seconds, self._obstacles)
+        if self._motion and self._motion.outcome is None:
+            self.posture, travel = self._motion.advance(self.posture, seconds, self.obstacles)
+            self._travel += travel
+            self._collisions += self._motion.collided
+
+    def _route(self, command: Navigate) -> list[Stroke] | None:
+        """To where the robot will believe itself at the goal, with the error that it has then."""
+        goal = np.asarray(command.world_from_base, dtype=float)
+        if not is_rigid(goal):
+            raise InputError(
+                "Navigate's goal is not a finite 4x4 rotation and translation.",
+                "Give such a pose, for example from robomem.geometry.planar_pose(x, y, yaw).",
+            )
+        strokes: list[Stroke] | None = None
+        for _ in range(AIMING_ROUNDS):
+            travel = sum((stroke.travel(stroke.seconds) for stroke in strokes or ()), self._travel)
+            strokes = motion.navigate(self._pose_error.true(goal, travel), self.posture)
+        return strokes
+
+    def _true_point(self, command: LookAt | Interact) -> Array:
+        point = np.asarray(command.point, dtype=float)
+        if point.shape != (3,) or not np.isfinite(point).all():
+            raise InputError(
+                f"{command} cannot be carried out.", "Give three finite numbers: x, y, z."
+            )
+        return transform(invert(self.reported_from_world), point)

@@ -1,11 +1,13 @@
 """Owns an OpenGL context, and keeps the right scene loaded in it."""
 
 import atexit
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from robomem.geometry import Array
 from robomem_sim.home.rendering.opengl import create_context
-from robomem_sim.home.scene import Scene
+from robomem_sim.home.scene import Scene, Thing
+from robomem_sim.home.sensor import VERTICAL_FOV_DEG
 
 if TYPE_CHECKING:
     from robomem_sim.home.rendering.stage import Stage
@@ -22,15 +24,25 @@ class Renderer:
         # or after EGL has shut down.
         atexit.register(self.close)
 
-    def render(self, scene: Scene, world_from_camera: Array) -> tuple[Array, Array]:
-        """Colour (H, W, 3) and exact planar depth (H, W), for a camera with optical axes."""
+    def render(
+        self,
+        scene: Scene,
+        world_from_camera: Array,
+        extras: Sequence[Thing] = (),
+        fov_deg: float = VERTICAL_FOV_DEG,
+    ) -> tuple[Array, Array]:
+        """Colour (H, W, 3) and exact planar depth (H, W), for a camera with optical axes.
+
+        `extras`, such as the robot's links, are drawn too. A model that is new under its id makes
+        the whole scene load again, so keep them from call to call.
+        """
         from robomem_sim.home.rendering.stage import Stage
 
         self._context.make_current()
-        if self._stage is None or not self._stage.holds(scene):
+        if self._stage is None or not self._stage.holds(scene, extras):
             self._unload()
-            self._stage = Stage(scene, *self._size)
-        return self._stage.draw(scene, world_from_camera)
+            self._stage = Stage(scene, extras, *self._size)
+        return self._stage.draw(scene, extras, world_from_camera, fov_deg)
 
     def close(self) -> None:
         atexit.unregister(self.close)

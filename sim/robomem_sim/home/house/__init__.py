@@ -1,0 +1,1 @@
+"""Builds a home from a seed: its floor plan, its shell, its furniture and its small things."""
