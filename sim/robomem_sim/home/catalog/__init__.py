@@ -51,11 +51,11 @@ _carried = partial(Kind, portable=True)
 _gripped = partial(Kind, portable=True, graspable=True)
 
 SMALL = {
-    "alarm clock": _gripped(belongings.alarm_clock, (BEDROOM,), stored=_DRAWERS),
+    "alarm clock": _gripped(belongings.alarm_clock, (BEDROOM,)),
     "apple": _gripped(food.apple, (KITCHEN, DINING), twins=True, stored=_FRIDGE),
     "banana": _gripped(food.banana, (KITCHEN, DINING), twins=True),
     "bell pepper": _gripped(food.bell_pepper, (KITCHEN,), twins=True, stored=_FRIDGE),
-    "book": _carried(belongings.book, (LIVING, BEDROOM, OFFICE), stored=_DRAWERS),
+    "book": _carried(belongings.book, (LIVING, BEDROOM, OFFICE), stored=_CABINET),
     "bowl": _gripped(kitchenware.bowl, (KITCHEN, DINING), twins=True, stored=_CABINET),
     "bread": _carried(food.bread, (KITCHEN, DINING), stored=_CABINET),
     "cactus": Kind(plants.cactus, (LIVING, OFFICE, BATHROOM)),
@@ -117,7 +117,6 @@ SMALL = {
     ),
     "wine bottle": _gripped(groceries.wine_bottle, (KITCHEN, DINING), twins=True, stored=_LARDER),
 }
-SMALL_OBJECTS = SMALL
 
 FURNITURE = {
     "armchair": Kind(seating.armchair, (LIVING, BEDROOM, OFFICE), twins=True),

@@ -1,4 +1,4 @@
-"""Things that stand on desks and bedside tables. Lengths are in metres; profiles are (radius, z)."""
+"""Things left on desks and bedside tables. Lengths are in metres; profiles are (radius, z)."""
 
 import numpy as np
 from numpy.random import Generator
@@ -65,7 +65,7 @@ def alarm_clock(rng: Generator) -> Model:
         Material(texture=prints.dial, glow=0.3): [round_dial(face)],
         pick(rng, [BRASS, STEEL]): [*metal, *feet],
     }
-    return resting(parts, 0.3, scale=rng.uniform(0.85, 1.0))
+    return resting(parts, 0.3, scale=rng.uniform(0.8, 0.92))
 
 
 def pen_holder(rng: Generator) -> Model:
@@ -111,7 +111,7 @@ def camera(rng: Generator) -> Model:
     glass = [forward(cylinder(0.018, 0.042, sides=12)), box(0.08, 0.002, 0.04).at(0, 0.023, 0.01)]
     top = pick(rng, [STEEL, shaded(STEEL, 0.45)])
     parts = {BLACK: body, top: plate, Material((0.15, 0.22, 0.4), gloss=1.0): glass}
-    return resting(parts, 0.55, scale=rng.uniform(0.95, 1.08))
+    return resting(parts, 0.55, scale=rng.uniform(0.9, 0.98))
 
 
 def radio(rng: Generator) -> Model:

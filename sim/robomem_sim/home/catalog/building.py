@@ -1,44 +1,13 @@
-"""Floors, walls and what is fixed to them. Lengths are in metres.
+"""What is fixed to walls, with its back at y = 0. Lengths are in metres."""
 
-Whatever is on a wall has its back at y = 0.
-"""
-
-from collections.abc import Sequence
 from functools import partial
 
 from numpy.random import Generator
 
-from robomem.geometry import Array
 from robomem_sim.home.catalog.palette import BLACK, BRASS, WALNUT, WHITE_PAINT, pick
-from robomem_sim.home.modelling import prints, textures
+from robomem_sim.home.modelling import prints
 from robomem_sim.home.modelling.meshes import Mesh, ball, box, panel
 from robomem_sim.home.modelling.model import Material, Model
-
-CEILING_M = 2.5
-_PAINTS = ((0.93, 0.89, 0.8), (0.8, 0.86, 0.8), (0.8, 0.85, 0.9), (0.92, 0.84, 0.78))
-_FLOORS = ((0.82, 0.68, 0.52), (0.7, 0.6, 0.5), (0.76, 0.6, 0.44))
-
-
-def shell(rng: Generator, width: float, depth: float, footprints: Sequence[Array]) -> Model:
-    """Floor, walls and ceiling, centred on the origin, with shadows under the `footprints`."""
-    walls, trim = [], []
-    for side, (length, distance) in enumerate([(width, depth / 2), (depth, width / 2)] * 2):
-        # Oversized, so that no crack opens between two walls.
-        wall = panel(length + 0.01, CEILING_M + 0.01).at(0, distance, -0.005)
-        skirting = box(length, 0.016, 0.1).at(y=distance - 0.008)
-        cornice = box(length, 0.04, 0.05).at(0, distance - 0.02, CEILING_M - 0.05)
-        walls.append(wall.turned("z", 90 * side))
-        trim += [skirting.turned("z", 90 * side), cornice.turned("z", 90 * side)]
-    sheet = panel(width, depth).at(z=-depth / 2)
-    boards = partial(textures.floorboards, width, depth, footprints)
-    return Model(
-        {
-            Material(pick(rng, _FLOORS), boards): [sheet.turned("x", -90)],
-            Material(pick(rng, _PAINTS), textures.wall, glow=0.17): walls,
-            Material(glow=0.35): [sheet.turned("x", 90).at(z=CEILING_M)],
-            WHITE_PAINT: trim,
-        }
-    )
 
 
 def door(rng: Generator) -> Model:

@@ -53,7 +53,7 @@ def refrigerator(rng: Generator) -> Model:
         box(w, d, height - split).at(z=split),
         box(w, thick, height - split - 0.008, 0.015).at(0, y, split + 0.008),
     ]
-    shelves = [0.34, 0.66, 0.95]
+    shelves = [0.33, 0.68, 0.96]
     lining = Material((0.9, 0.95, 0.98), glow=0.3)
     boards = [box(w - 0.04, d - 0.04, 0.02).at(z=z - 0.02) for z in shelves]
     boards.append(box(w - 0.07, d - 0.08, 0.2).at(z=0.1))  # the salad drawer

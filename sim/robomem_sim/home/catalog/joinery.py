@@ -25,8 +25,9 @@ from robomem_sim.home.modelling.model import Leaf, Material, Parts, Top, merged
 BOARD_M = 0.02
 REVEAL_M = 0.004  # a front stops this short of the middle of the boards round it, so it covers them
 HANDLE_M = 0.025  # how far a handle stands out
-SEEN_DEPTH_M = 0.28  # things farther back on a shelf would be hidden by the shelf above
-DRAWER_TRAVEL = 0.8  # as a share of the carcass's depth
+SEEN_DEPTH_M = 0.32  # things farther back on a shelf would be hidden by the shelf above
+BLIND_M = 0.06  # the strip of a drawer that its own front hides
+DRAWER_TRAVEL = 0.9  # as a share of the carcass's depth
 _GAP = Material((0.12, 0.1, 0.08))
 
 
@@ -74,7 +75,7 @@ def slab(top: Top, thickness: float) -> Mesh:
 def carcass(
     finish: Material, width: float, depth: float, levels: Sequence[float], columns: int = 1
 ) -> tuple[Parts, list[Bay]]:
-    """A case with boards centred at these heights, and its bays: bottom row first, from the left."""
+    """A case with boards centred at these heights, and its bays from the bottom left."""
     xs = np.linspace(BOARD_M - width, width - BOARD_M, columns + 1) / 2
     low, height = levels[0] - BOARD_M / 2, levels[-1] - levels[0] + BOARD_M
     uprights = [box(BOARD_M, depth, height).at(x, 0, low) for x in xs]
@@ -148,7 +149,7 @@ def shelf_tops(bay: Bay, heights: Sequence[float]) -> tuple[Top, ...]:
 
 
 def drawer(look: Style, bay: Bay) -> Leaf:
-    """A drawer. Its top is the part of its floor that comes out."""
+    """A drawer. Its top is the part of its floor that comes out and can be seen."""
     parts, handle = front(look, bay)
     w, d, wall = bay.width - BOARD_M - 0.004, bay.depth - 0.02, 0.6 * bay.height - BOARD_M
     floor, y, thin = bay.z + BOARD_M / 2 + 0.012, -0.01, 0.01
@@ -156,7 +157,7 @@ def drawer(look: Style, bay: Bay) -> Leaf:
     sides.append(box(w - 2 * thin, thin, wall).at(bay.x, y + (d - thin) / 2, floor))
     bottom = box(w, d, thin).at(bay.x, y, floor - thin)
     travel = DRAWER_TRAVEL * bay.depth
-    seen, headroom = travel - 0.04, bay.z + bay.height - BOARD_M / 2 - floor
-    top = Top(w - 2 * thin, seen, floor, bay.x, (seen - bay.depth) / 2, headroom)
+    seen, headroom = travel - 0.03 - BLIND_M, bay.z + bay.height - BOARD_M / 2 - floor
+    top = Top(w - 2 * thin, seen, floor, bay.x, (seen - bay.depth) / 2 + BLIND_M, headroom)
     tray = {PINE: sides, shaded(PINE, 0.8): [bottom]}
     return Leaf(merged(parts, tray), planar_pose(0, -travel, 0), handle, (top,), carries=True)

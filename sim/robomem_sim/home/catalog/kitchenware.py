@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from robomem_sim.home.catalog.palette import BLACK, PORCELAIN, STEEL, WOODS, glaze, pick, shaded
+from robomem_sim.home.catalog.palette import BLACK, BRIGHT, PORCELAIN, STEEL, glaze, pick, shaded
 from robomem_sim.home.catalog.resting import resting, staves
 from robomem_sim.home.modelling import textures
 from robomem_sim.home.modelling.meshes import ball, both_sides, box, curve, cylinder, lathe, sweep
@@ -102,7 +102,11 @@ def pepper_mill(rng: Generator) -> Model:
     head = curve([(0.016, 0.135), (0.028, 0.157), (0.022, 0.18), (0, 0.188)], 6)
     mill = lathe([(0, 0), (0.031, 0), *waist, *head], 12)
     trim = [ball(0.007, 6).at(z=0.192), cylinder(0.027, 0.006, sides=12).at(z=0.124)]
-    return resting({pick(rng, WOODS[2:]): [mill], STEEL: trim}, 0.2, scale=rng.uniform(0.9, 1.1))
+    return resting(
+        {pick(rng, [BLACK, Material(BRIGHT[0], gloss=0.8)]): [mill], STEEL: trim},
+        0.2,
+        scale=rng.uniform(0.9, 1.1),
+    )
 
 
 def sponge(rng: Generator) -> Model:

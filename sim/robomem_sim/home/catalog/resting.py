@@ -39,7 +39,7 @@ def resting(
 
 
 def staves(wall: Points, sides: int, count: int) -> list[list[Mesh | Array]]:
-    """A hollow thing's wall as `count` pieces, from its (radius, z) section, lathed with `sides`."""
+    """A wall with this (radius, z) section, lathed with `sides`, as `count` pieces."""
     radius, z = np.asarray(wall, dtype=float).T[..., None]
     angles = np.linspace(0, 2 * np.pi, sides + 1)
     points = np.stack(np.broadcast_arrays(-radius * np.sin(angles), radius * np.cos(angles), z), -1)

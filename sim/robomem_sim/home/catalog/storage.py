@@ -18,13 +18,13 @@ HIGHEST_TOP_M = 1.1  # the head camera cannot look down on a higher shelf
 
 def nightstand(rng: Generator) -> Model:
     look, top = joinery.style(rng), Top(rng.uniform(0.46, 0.54), 0.44, rng.uniform(0.56, 0.62))
-    case, (_, upper) = _case(rng, look, top, [0.14, top.height - 0.25])
+    case, (_, upper) = _case(rng, look, top, [0.14, top.height - 0.225])
     return Model(merged(case, joinery.reveals([upper])), (top,), (joinery.drawer(look, upper),))
 
 
 def chest_of_drawers(rng: Generator) -> Model:
-    look, top = joinery.style(rng), Top(rng.uniform(0.85, 1.1), 0.5, rng.uniform(0.84, 0.92))
-    case, bays = _case(rng, look, top, np.linspace(0.11, top.height - 0.035, 4)[:-1].tolist())
+    look, top = joinery.style(rng), Top(rng.uniform(0.85, 1.1), 0.5, rng.uniform(0.87, 0.92))
+    case, bays = _case(rng, look, top, np.linspace(0.11, top.height - 0.035, 5)[:-1].tolist())
     drawers = tuple(joinery.drawer(look, bay) for bay in reversed(bays))
     return Model(merged(case, joinery.reveals(bays)), (top,), drawers)
 

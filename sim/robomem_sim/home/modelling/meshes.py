@@ -129,9 +129,9 @@ def lathe(profile: Points, sides: int = 24) -> Mesh:
 
 
 def sleeve(radius: float, bottom: float, top: float, sides: int = 16) -> Mesh:
-    """A label for a cylinder of this radius. It shows its texture at the front and the back."""
+    """A label for a cylinder of this radius. It shows its texture three times, once in front."""
     mesh = lathe([(radius + 0.0005, bottom), (radius + 0.0005, top)], sides)
-    return replace(mesh, uv=mesh.uv * (2, 1) + (0.5, 0))
+    return mesh.tiled(3, 1)
 
 
 def cylinder(radius: float, height: float, top: float | None = None, sides: int = 16) -> Mesh:

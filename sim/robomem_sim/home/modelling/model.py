@@ -85,10 +85,6 @@ class Model:
             object.__setattr__(self, "solids", tuple(map(_solid, meshes_of(self.parts))))
 
     @property
-    def top(self) -> Top | None:
-        return self.tops[0] if self.tops else None
-
-    @property
     def meshes(self) -> list[Mesh]:
         """All of them, with the leaves shut."""
         return meshes_of(self.parts, *(leaf.parts for leaf in self.leaves))

@@ -1,16 +1,10 @@
-"""Surfaces: wood, cloth, paint and skins. RGB from 0 to 1; the grey ones are made to be tinted."""
-
-from collections.abc import Sequence
+"""Surfaces: wood, cloth, stone and skins. RGB from 0 to 1; the grey ones are made to be tinted."""
 
 import cv2
 import numpy as np
 
 from robomem.geometry import Array
 from robomem_sim.home.modelling.model import Color
-
-PLANK_WIDTH_M = 0.14
-PLANK_LENGTH_M = 1.3
-FLOOR_PIXELS_PER_M = 200
 
 
 def noise(seed: int, cells: tuple[int, int], shape: tuple[int, int]) -> Array:
@@ -51,41 +45,10 @@ def cushion_cover(pattern: int) -> Array:
     return _grey((0.72 + 0.28 * motif) * (1 - 0.3 * np.maximum(u**4, v**4)))
 
 
-def wall() -> Array:
-    """A whole painted wall, darker towards the corners, where less light arrives."""
-    edge = 1 - np.abs(np.linspace(-1, 1, 128))
-    light = np.outer(1 - 0.13 * np.exp(-edge / 0.14), 1 - 0.15 * np.exp(-edge / 0.09))
-    return _grey(light + 0.003 * noise(7, (32, 64), light.shape))
-
-
-def floorboards(width: float, depth: float, footprints: Sequence[Array]) -> Array:
-    """A whole floor seen from above, +y up, with soft shadows under some (N, 2) polygons.
-
-    The shadows are painted because rendering them on a CPU costs more than the rest of a picture.
-    """
-    shape = rows, columns = round(depth * FLOOR_PIXELS_PER_M), round(width * FLOOR_PIXELS_PER_M)
-    across, along = (round(side * FLOOR_PIXELS_PER_M) for side in (PLANK_WIDTH_M, PLANK_LENGTH_M))
-    rng = np.random.default_rng(8)
-    boards = 0.86 + 0.03 * noise(9, (rows // 2, 30), shape) + 0.02 * noise(10, (90, 8), shape)
-    for row in range(0, rows, across):
-        strip = boards[row : row + across]
-        for end in range(rng.integers(along), columns + along, along):
-            strip[:, max(end - along, 0) : end] *= rng.uniform(0.9, 1.08)
-            strip[:, end : end + 1] *= 0.7
-        strip[0] *= 0.68
-    shade = np.zeros(shape, np.float32)
-    for polygon in footprints:
-        pixels = (polygon * (1, -1) + (width / 2, depth / 2)) * FLOOR_PIXELS_PER_M
-        cv2.fillConvexPoly(shade, pixels.astype(np.int32), (1,))
-    cv2.rectangle(shade, (0, 0), (columns, rows), (0.6,), 20)
-    soft = cv2.blur(cv2.blur(shade, (35, 35)), (35, 35))
-    return _grey(boards * (1 - 0.4 * soft))
-
-
 def apple_skin(blush: Color) -> Array:
     """Streaks of a colour over yellow-green, which shows most round the stalk."""
     shape = (64, 128)
-    bare = 0.16 * noise(11, (3, 40), shape) + np.linspace(1.0, -0.2, 64)[:, None] ** 3
+    bare = 0.09 * noise(11, (3, 40), shape) + np.linspace(1.0, -0.2, 64)[:, None] ** 3
     share = np.clip(bare + 0.14 * noise(15, (2, 4), shape), 0, 1)[..., None]
     return np.asarray((1 - share) * blush + share * (0.85, 0.8, 0.3))
 
