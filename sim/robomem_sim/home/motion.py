@@ -52,7 +52,7 @@ class Stroke:
 class Motion:
     """A command under way: the `Action` that `send` returns.
 
-    With None for its strokes it is unreachable. After the last of them, `finish` decides how it ends.
+    With None for its strokes it is unreachable. After the last one, `finish` says how it ends.
     """
 
     def __init__(
@@ -76,6 +76,9 @@ class Motion:
     def cancel(self) -> None:
         self._outcome = self._outcome or Outcome.CANCELLED
 
+    def collide(self) -> None:
+        self.collided, self._outcome = True, Outcome.BLOCKED
+
     def advance(
         self, posture: Posture, seconds: float, obstacles: Callable[[], Obstacles]
     ) -> tuple[Posture, Travel]:
@@ -92,7 +95,7 @@ class Motion:
             free = _free_seconds(stroke, posture, span, obstacles()) if stroke.forward else span
             posture, travel = stroke.after(posture, free), travel + stroke.travel(free)
             if free < span:
-                self.collided, self._outcome = True, Outcome.BLOCKED
+                self.collide()
                 return posture, travel
         if not self._strokes:
             self._outcome = self._finish()

@@ -1,25 +1,30 @@
 """The simulated robot, as the agent sees it."""
 
-from typing import cast
+from typing import get_args
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
-from robomem.robot import Action, Command, Drive, Interact, LookAt, Navigate, Observation, require
+from robomem.robot import Action, Command, Observation, require
 from robomem.world import SimulatedRobot
 from robomem_sim.home import body, sensor
+from robomem_sim.home.arm import link_models
 from robomem_sim.home.rendering.renderer import Renderer
+from robomem_sim.home.scene import Thing
 from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
 
+WRIST_FOV_DEG = 70.0
+WRIST_RANGE_M = (0.07, 3.0)
+
 
 class HomeRobot(SimulatedRobot):
-    """A wheeled base with a pan-tilt RGB-D head. Its time moves one step for each `observe`."""
+    """A wheeled base with a pan-tilt head and an arm. Its time moves a step for each `observe`."""
 
     def __init__(self, settings: HomeSettings) -> None:
         self.name = "home"
         self.up = (0.0, 0.0, 1.0)
         self.radius = body.RADIUS_M
-        self.capabilities = frozenset({Navigate, Drive, LookAt, Interact})
+        self.capabilities = frozenset(get_args(Command))
         self.settings = settings
         self._world = HomeWorld(settings)
         self._renderer: Renderer | None = Renderer(settings.width, settings.height)
@@ -41,14 +46,14 @@ class HomeRobot(SimulatedRobot):
         world.step(self.settings.step)
         posture = world.posture
         frames = {camera: self._picture(camera) for camera in self.settings.cameras}
-        joints = {"head_pan": posture.pan, "head_tilt": posture.tilt}
+        joints = {"head_pan": posture.pan, "head_tilt": posture.tilt} | world.arm.joints
         base = world.reported_from_world @ posture.world_from_base
-        return Observation(world.time, frames, joints, base)
+        return Observation(world.time, frames, joints, base, world.arm.base_from_gripper)
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self._connected()
         require(self, type(command))
-        return self._world.begin(cast("Navigate | Drive | LookAt | Interact", command), timeout)
+        return self._world.begin(command, timeout)
 
     def close(self) -> None:
         self._world.halt()
@@ -58,12 +63,19 @@ class HomeRobot(SimulatedRobot):
 
     def _picture(self, camera: str) -> Frame:
         world, settings = self._world, self.settings
-        pose, fov_deg = {"head": (world.posture.world_from_camera, sensor.VERTICAL_FOV_DEG)}[camera]
-        color, depth = self._connected().render(world.scene, pose, fov_deg=fov_deg)
+        pose = world.posture.world_from_camera
+        fov_deg, range_m = sensor.VERTICAL_FOV_DEG, sensor.RANGE_M
+        if camera == "wrist":
+            pose = world.arm.world_from_wrist_camera(world.posture)
+            fov_deg, range_m = WRIST_FOV_DEG, WRIST_RANGE_M
+        # A robot with its arm stowed is left out of its head's pictures, as by a self filter.
+        links = {} if camera == "head" and world.arm.stowed else world.arm.links(world.posture)
+        itself = [Thing(f"robot {name}", name, link_models()[name], links[name]) for name in links]
+        color, depth = self._connected().render(world.scene, pose, itself, fov_deg)
         return Frame(
             world.time,
             sensor.measure_color(color),
-            sensor.measure_depth(depth, settings.depth_noise, world.sensor_noise),
+            sensor.measure_depth(depth, settings.depth_noise, world.sensor_noise, range_m),
             sensor.intrinsics(settings.width, settings.height, fov_deg),
             world.reported_from_world @ pose,
             camera,

@@ -6,9 +6,10 @@ import numpy as np
 
 from robomem.errors import InputError
 from robomem.geometry import Array, invert, is_rigid, transform
-from robomem.robot import Drive, Interact, LookAt, Navigate
+from robomem.robot import Action, Command, Drive, FollowChunk, Interact, LookAt, Navigate
 from robomem.world import TrueEvent, TrueObject, TrueRoom, World
 from robomem_sim.home import interactions, motion
+from robomem_sim.home.arm import Arm
 from robomem_sim.home.body import Posture
 from robomem_sim.home.days.household import Household
 from robomem_sim.home.house.builder import build_home
@@ -29,6 +30,7 @@ class HomeWorld(World):
     def __init__(self, settings: HomeSettings) -> None:
         self._settings = settings
         self._motion: Motion | None = None
+        self.arm = Arm()
         self.reset(settings.seed)
 
     def reset(self, seed: int) -> None:
@@ -42,7 +44,7 @@ class HomeWorld(World):
         rooms = settings.rooms or ROOM_COUNTS[seed % len(ROOM_COUNTS)]
         home = build_home(building, rooms, ids(seed, scrambled))
         self.time = DEFAULT_START_S if settings.start is None else settings.start
-        self.posture = Posture(*home.scene.start)
+        self.posture, self.arm = Posture(*home.scene.start), Arm()
         self._household = Household(home, seed, self.time, scrambled)
         self._held: str | None = None
         self._pose_error, self._travel = PoseError(localising, settings.pose_noise), Travel()
@@ -106,8 +108,13 @@ class HomeWorld(World):
         self._held = held
         self._household.displace(self.time, poses, held)
 
-    def begin(self, command: Navigate | Drive | LookAt | Interact, timeout: float) -> Motion:
+    def begin(self, command: Command, timeout: float) -> Action:
         """Start a command, given in the reported frame. One that is refused stops nothing."""
+        if isinstance(command, FollowChunk):
+            chunk = self.arm.follow(command, timeout)
+            if self._motion:
+                self._motion.cancel()
+            return chunk
         if isinstance(command, Navigate):
             begun = Motion(self._route(command), timeout)
         elif isinstance(command, Drive):
@@ -130,6 +137,7 @@ class HomeWorld(World):
 
     def halt(self) -> None:
         """Cancel the robot's command, if one is running."""
+        self.arm.halt()
         if self._motion:
             self._motion.cancel()
 
@@ -140,6 +148,13 @@ class HomeWorld(World):
             self.posture, travel = self._motion.advance(self.posture, seconds, self.obstacles)
             self._travel += travel
             self._collisions += self._motion.collided
+        moved = self.arm.step(self.scene, self.posture, seconds)
+        if moved or self.arm.held != self._held:
+            self.displace(moved, self.arm.held)
+        if self.arm.stopped_at and self._motion:
+            self.posture = self.arm.stopped_at
+            self._collisions += not self._motion.collided
+            self._motion.collide()
 
     def _route(self, command: Navigate) -> list[Stroke] | None:
         """To where the robot will believe itself at the goal, with the error that it has then."""

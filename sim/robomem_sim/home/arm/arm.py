@@ -36,8 +36,6 @@ class Arm:
         """Of `JOINTS`."""
         self.held: str | None = None
         """The id of the thing between the fingers."""
-        self.supports: dict[str, str | None] = {}
-        """What each thing that moved in the last step rests on, where that may have changed."""
         self.stopped_at: Posture | None = None
         """Where the base got to, if in the last step it drove the arm into something fixed."""
         self._targets: Array = STOWED
@@ -97,7 +95,7 @@ class Arm:
         The next call's scene must have these very poses, or it is taken for another scene.
         """
         before, self._posture = self._posture or posture, posture
-        self.stopped_at, self.supports = None, {}
+        self.stopped_at = None
         drives = (before.x, before.y, before.yaw) != (posture.x, posture.y, posture.yaw)
         if seconds <= 0 or not (self.busy or (drives and not self.stowed)):
             self._base_speed = np.zeros(3)
@@ -105,7 +103,6 @@ class Arm:
         glide = Glide(before, self._base_speed, posture, seconds)
         physics = self._physics_for(scene, glide.place_at(seconds))
         self._base_speed = glide.speed
-        supports: dict[str, str | None] = {}
         ticks = math.ceil(seconds / TICK_S - 1e-9)
         tick, effort = seconds / ticks, np.linalg.norm(glide.speed)
         for index in range(ticks):
@@ -122,10 +119,8 @@ class Arm:
                 glide = Glide(stop, self._base_speed, stop, seconds)
             speeds = np.array([glide.speed_at(now), glide.speed_at(now + tick)])
             self._tick(physics, glide.place_at(now), speeds, tick)
-            supports |= physics.supports()
         moved = physics.moved()
         self.held, self._borne = physics.held(), physics.borne()
-        self.supports = {name: below for name, below in supports.items() if name in moved}
         self._note_motion(moved, seconds)
         return moved
 
@@ -162,7 +157,7 @@ class Arm:
     def _physics_for(self, scene: Scene, base: Array) -> "Physics":
         from robomem_sim.home.arm.physics import Physics
 
-        moving = (self._unsettled.keys() | self._borne) & {thing.id for thing in scene.things}
+        moving = (self._unsettled.keys() | self._borne) & scene.by_id.keys()
         old = self._physics
         if old is None or not old.fits(scene, base, moving):
             self._physics = new = Physics(scene, base, self.angles, moving)

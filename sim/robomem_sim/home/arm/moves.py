@@ -9,6 +9,8 @@ from robomem_sim.home.arm.joints import STOWED
 from robomem_sim.home.arm.kinematics import Links
 from robomem_sim.home.arm.path import NoWay, Path
 
+APPROACH_M = 0.08  # the slow, straight end of a reach
+SPARE_OPENINGS_M = (0.03, 0.012)  # how much wider than a thing the fingers open round it
 DETOURS_M = (0.0, 0.12, 0.28)  # heights above the goal at which to cross the furniture
 FRONT_M = 0.32  # ahead of the base's centre, where the gripper has room to point anywhere
 RAISED_M = (0.24, 0.97)  # the heights that the gripper has with its boom in

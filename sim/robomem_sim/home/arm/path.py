@@ -28,7 +28,7 @@ class NoWay(Exception):
 class Path:
     """Poses are in the frame of a base that stands at `world_from_base`.
 
-    Every method returns a longer path, or raises `NoWay`, and leaves this one as it is.
+    Every move returns a longer path, or raises `NoWay`, and leaves this one as it is.
     """
 
     def __init__(
@@ -40,11 +40,11 @@ class Path:
         world_from_thing: Array,
         held: bool,
     ) -> None:
-        self._ik, self._clearance = ik, clearance
+        self._ik, self.clearance = ik, clearance
         self.world_from_base, self.angles = world_from_base, angles
         self.pose = Links().base_from("gripper", angles)
         """The gripper's, at the end."""
-        self._base_from_thing, self._held = invert(world_from_base) @ world_from_thing, held
+        self.base_from_thing, self._held = invert(world_from_base) @ world_from_thing, held
         self._steps: tuple[tuple[Array, float], ...] = ()
 
     @property
@@ -52,12 +52,12 @@ class Path:
         poses, openings = zip(*self._steps, strict=True)
         return FollowChunk(np.array(poses), np.array(openings), PERIOD_S)
 
-    def jump(self, goal: Array, opening: float | None = None) -> "Path":
+    def jump(self, goal: Array, opening: float | None = None, close: bool = True) -> "Path":
         """Check one pose alone: a quick way to rule out a path that ends there."""
         path = copy.copy(self)
         if opening is not None:
             path.angles = with_opening(self.angles, opening)
-        path._add(goal, close=True, smooth=False)
+        path._add(goal, close, smooth=False)
         return path
 
     def move(self, goal: Array, opening: float | None = None, close: bool = False) -> "Path":
@@ -65,7 +65,7 @@ class Path:
         path, start = copy.copy(self), self.pose
         shift = goal[:3, 3] - start[:3, 3]
         turn = Rotation.from_matrix(goal[:3, :3] @ start[:3, :3].T).as_rotvec()
-        widths = self._opening, self._opening if opening is None else opening
+        widths = self.opening, self.opening if opening is None else opening
         seconds = max(
             np.linalg.norm(shift) / (CLOSE_M_S if close else PASSING_M_S),
             np.linalg.norm(turn) / TURN_RAD_S,
@@ -81,7 +81,7 @@ class Path:
 
     def grip(self) -> "Path":
         """Shut the fingers on the thing, which from now on moves with them."""
-        path = self._wait(self._opening, 0.0)
+        path = self._wait(self.opening, 0.0)
         path._held = True
         return path
 
@@ -92,14 +92,21 @@ class Path:
         return path
 
     def driven(self, world_from_base: Array) -> "Path":
-        """A new path, for the same arm and the thing in its grip, with the base elsewhere."""
+        """A new path, for the same arm and anything in its grip, with the base elsewhere."""
         path = copy.copy(self)
         path.world_from_base, path._steps = world_from_base, ()
-        path._check(close=False)
+        if not self._held:
+            world_from_thing = self.world_from_base @ self.base_from_thing
+            path.base_from_thing = invert(world_from_base) @ world_from_thing
         return path
 
+    def fits(self, close: bool = False) -> bool:
+        """Whether there is room at its end."""
+        base, thing = self.world_from_base, self.world_from_base @ self.base_from_thing
+        return self.clearance.arm_fits(base, self.angles, thing, self._held, close)
+
     @property
-    def _opening(self) -> float:
+    def opening(self) -> float:
         return float(self.angles[FINGERS].sum())
 
     def _wait(self, travel: float, opening: float) -> "Path":
@@ -115,13 +122,8 @@ class Path:
         if smooth and (np.abs(angles - self.angles) / SPEEDS)[ARM].max() > JUMP_S:
             raise NoWay("a joint would jump")
         if self._held:
-            self._base_from_thing = pose @ invert(self.pose) @ self._base_from_thing
+            self.base_from_thing = pose @ invert(self.pose) @ self.base_from_thing
         self.pose, self.angles = pose, angles
-        self._check(close)
-        self._steps += ((pose, 0.0 if self._held else self._opening),)
-
-    def _check(self, close: bool) -> None:
-        base = self.world_from_base
-        thing = base @ self._base_from_thing
-        if not self._clearance.arm_fits(base, self.angles, thing, self._held, close):
+        if not self.fits(close):
             raise NoWay("no room")
+        self._steps += ((pose, 0.0 if self._held else self.opening),)

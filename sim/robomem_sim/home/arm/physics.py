@@ -9,7 +9,6 @@ from robomem.geometry import Array
 from robomem_sim.home.arm import tuning
 from robomem_sim.home.arm.joints import JOINTS
 from robomem_sim.home.arm.kinematics import arm_spec, body_pose
-from robomem_sim.home.arm.solids import is_loose
 from robomem_sim.home.arm.surroundings import FIXED, LIMB, TRUNK, Surroundings, within
 from robomem_sim.home.scene import Scene
 
@@ -17,7 +16,6 @@ REACH_M = 1.15  # from the base's centre, with a thing in the gripper
 MOVING_REACH_M = 0.3  # round a thing that is on the move
 ROAM_M = 0.35  # how far the base or such a thing may go before the model is built anew
 SUPPORT_M = 0.2  # fixed things are taken from this much farther out than loose ones
-UPWARD = 0.5  # the least z of a contact's normal for it to count as a support
 
 _BASE = slice(3)
 _ARM = slice(3, 3 + len(JOINTS))
@@ -31,10 +29,10 @@ class Physics:
 
     def __init__(self, scene: Scene, base: Array, angles: Array, moving: Collection[str]) -> None:
         self._shell = scene.shell
-        self._things = {thing.id: thing for thing in scene.things}
+        self._things = scene.by_id
         self._poses = {thing.id: thing.world_from_model for thing in scene.things}
         self._regions = self._needed(base, moving) + np.array([0, 0, ROAM_M])
-        loose = [t for t in scene.things if is_loose(t) and within(t.bounds, self._regions)]
+        loose = [t for t in scene.things if t.small and within(t.bounds, self._regions)]
         spec = arm_spec()
         tuning.add_drives(spec)
         near = Surroundings(spec, scene, loose, self._regions + np.array([0, 0, SUPPORT_M]))
@@ -123,21 +121,6 @@ class Physics:
         kinds = self._model.geom_contype
         touched = {self._owners[b] for a, b in self._touching() if kinds[a] & (LIMB | TRUNK)}
         return {name for name in self._bodies if name in touched}
-
-    def supports(self) -> dict[str, str | None]:
-        """What each thing that is awake rests on: None for the floor, the robot or nothing."""
-        model, data = self._model, self._data
-        awake = [n for n, i in self._bodies.items() if data.tree_asleep[model.body_treeid[i]] < 0]
-        found: dict[str, str | None] = dict.fromkeys(awake)
-        # A contact's normal points from its first geom to its second. The lowest has the last word.
-        for index in np.argsort(-data.contact.pos[:, 2]):
-            rise = data.contact.frame[index, 2]
-            lower, upper = (
-                self._owners[g] for g in data.contact.geom[index, :: 1 if rise > 0 else -1]
-            )
-            if abs(rise) > UPWARD and upper is not None and upper in found:
-                found[upper] = lower
-        return found
 
     def _touching(self) -> list[tuple[int, int]]:
         """The geoms in contact, each pair in both orders."""

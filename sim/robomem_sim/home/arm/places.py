@@ -1,52 +1,49 @@
 """Where the base can stand to reach a point, and where a thing can be set down."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from robomem.geometry import Array, transform
-from robomem_sim.home.body import HEIGHT_M, RADIUS_M
+from robomem_sim.home.body import RADIUS_M
+from robomem_sim.home.obstacles import Obstacles, distance
 from robomem_sim.home.scene import Scene, Thing, outline
+from robomem_sim.home.world import HomeWorld
 
-CELL_M = 0.02
+CUT_OFF_M = 0.12  # a place this far from the reachable floor is in furniture, or shut in
 STANDING_M = RADIUS_M + 0.03
 DISTANCES_M = (0.4, 0.47, 0.54, 0.61, 0.68, 0.74, 0.8, 0.86)
+HANDY_M = 0.58  # the best of them to work at
 BEARINGS = 36
 SPOT_SPACING_M = 0.04
 SPOT_GAP_M = 0.025  # between a thing that is set down and its neighbours
 EDGE_M = 0.01
 
 
-class Floor:
-    """The floor that the base can get to from `start`."""
+def stands(world: HomeWorld, point: Array) -> Array:
+    """Rows of x, y, yaw and distance: places that the base can get to, facing a point near by."""
+    yaws, distances = np.meshgrid(np.arange(BEARINGS) * math.tau / BEARINGS, DISTANCES_M)
+    x, y = point[0] - distances * np.cos(yaws), point[1] - distances * np.sin(yaws)
+    rows = np.stack([x, y, yaws, distances], axis=-1).reshape(-1, 4)
+    rows = rows[has_room(world, rows[:, :2])]
+    return np.asarray(
+        rows[_floor(world.obstacles(), world.scene.start).query(rows[:, :2])[0] < CUT_OFF_M]
+    )
 
-    def __init__(self, scene: Scene, start: tuple[float, float]) -> None:
-        solids = [*scene.shell.solids, *(s for thing in scene.things for s in thing.solids)]
-        self._low = scene.shell.vertices.min(axis=0)[:2] - CELL_M
-        columns, rows = self._cells(scene.shell.vertices.max(axis=0)[:2]) + 2
-        free = np.ones((rows, columns), np.uint8)
-        for points in solids:
-            if points[:, 2].min() < HEIGHT_M and points[:, 2].max() > 0.01:
-                cv2.fillConvexPoly(free, self._cells(outline(points)), (0,))
-        self._room = CELL_M * cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        regions = cv2.connectedComponents((self._room >= RADIUS_M - CELL_M).astype(np.uint8))[1]
-        column, row = self._cells(np.array(start))
-        self._room[regions != regions[row, column]] = 0
 
-    def room(self, points: Array) -> Array:
-        cells = np.clip(self._cells(points), 0, np.array(self._room.shape[::-1]) - 1)
-        return np.asarray(self._room[cells[:, 1], cells[:, 0]])
+def has_room(world: HomeWorld, points: Array) -> Array:
+    """Whether the base is clear of the obstacles' edges at each of some points (N, 2)."""
+    x, y = points.mean(axis=0)
+    edges = world.obstacles().near(x, y, np.ptp(points, axis=0).max() + STANDING_M)
+    return np.array([distance(edges, *point) >= STANDING_M for point in points])
 
-    def stands(self, point: Array) -> Array:
-        """Rows of x, y, yaw and distance: places for the base, facing the point and near it."""
-        yaws, distances = np.meshgrid(np.arange(BEARINGS) * math.tau / BEARINGS, DISTANCES_M)
-        x, y = point[0] - distances * np.cos(yaws), point[1] - distances * np.sin(yaws)
-        stands = np.stack([x, y, yaws, distances], axis=-1).reshape(-1, 4)
-        return stands[self.room(stands[:, :2]) >= STANDING_M]
 
-    def _cells(self, points: Array) -> Array:
-        return np.asarray(np.rint((points - self._low) / CELL_M), np.int32)
+@lru_cache(maxsize=1)
+def _floor(obstacles: Obstacles, start: tuple[float, float, float]) -> KDTree:
+    return KDTree(obstacles.reachable(*start[:2]))
 
 
 def free_spots(scene: Scene, thing: Thing, support: Thing) -> Array:
@@ -65,7 +62,7 @@ def free_spots(scene: Scene, thing: Thing, support: Thing) -> Array:
         points = transform(support.world_from_model, grid)
         level = points[0, 2]
         others = [
-            other.footprint
+            outline(other.vertices)
             for other in scene.things
             if other.id not in (thing.id, support.id)
             and level - EDGE_M < other.bounds[0, 2] < level + height

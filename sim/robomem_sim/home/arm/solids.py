@@ -8,9 +8,7 @@ from scipy.spatial import ConvexHull
 
 from robomem.geometry import Array
 from robomem_sim.home.modelling.model import Model
-from robomem_sim.home.scene import Thing
 
-MAX_LOOSE_KG = 5.0  # anything heavier stands fast
 MIN_THICKNESS_M = 0.001
 
 _PIECES: WeakKeyDictionary[Model, list["Piece"]] = WeakKeyDictionary()
@@ -25,11 +23,6 @@ class Piece:
     planes: Array
     volume: float
     centre: Array
-
-
-def is_loose(thing: Thing) -> bool:
-    """Whether the arm can move it."""
-    return thing.model.mass <= MAX_LOOSE_KG and not thing.model.leaves
 
 
 def thickened(points: Array) -> Array:
