@@ -13,14 +13,12 @@ from robomem_sim.home.arm import Arm
 from robomem_sim.home.body import Posture
 from robomem_sim.home.days.household import Household
 from robomem_sim.home.house.builder import build_home
-from robomem_sim.home.house.names import ids
 from robomem_sim.home.localisation import PoseError, Travel
 from robomem_sim.home.motion import Motion, Stroke
 from robomem_sim.home.obstacles import Obstacles
 from robomem_sim.home.scene import Scene
 from robomem_sim.home.settings import DEFAULT_START_S, LATEST_S, HomeSettings
 
-ROOM_COUNTS = (3, 4, 5, 6)  # taken in turn by the seeds
 AIMING_ROUNDS = 6  # each shrinks a goal's error about a hundredfold
 
 
@@ -40,9 +38,9 @@ class HomeWorld(World):
         self.halt()
         settings, scrambled = self._settings, self._settings.scramble_names
         # Separate streams, so that how often the robot looks has no bearing on anything else.
-        building, localising, self.sensor_noise = np.random.default_rng(seed).spawn(3)
-        rooms = settings.rooms or ROOM_COUNTS[seed % len(ROOM_COUNTS)]
-        home = build_home(building, rooms, ids(seed, scrambled))
+        # The first is the builder's.
+        _, localising, self.sensor_noise = np.random.default_rng(seed).spawn(3)
+        home = build_home(seed, settings.rooms, scrambled)
         self.time = DEFAULT_START_S if settings.start is None else settings.start
         self.posture, self.arm = Posture(*home.scene.start), Arm()
         self._household = Household(home, seed, self.time, scrambled)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -13,12 +14,13 @@ from robomem_sim.home.house import layout
 from robomem_sim.home.house.belongings import Belongings
 from robomem_sim.home.house.floorplan import STUDIO, draw_plan, room_names
 from robomem_sim.home.house.groups import Furnisher, Group
-from robomem_sim.home.house.hangings import hang
 from robomem_sim.home.house.layout import Layout
+from robomem_sim.home.house.names import opaque_ids
 from robomem_sim.home.house.shell import build_shell
 from robomem_sim.home.house.tabletops import Place, Surface, surfaces
 from robomem_sim.home.scene import Doorway, Room, Scene, Thing
 
+ROOM_COUNTS = (3, 4, 5, 6)  # taken in turn by the seeds
 START_CLEARANCE_M = 0.76  # half a metre of free floor all round the base
 EXTRAS = 4  # the most groups that are tried in a room besides its essentials
 TRIES_PER_ROOM = 12
@@ -37,8 +39,11 @@ class Home:
     habits: Sequence[Habit]
 
 
-def build_home(rng: Generator, room_count: int, ids: Iterator[str]) -> Home:
-    names = room_names(rng, room_count)
+@lru_cache(maxsize=8)
+def build_home(seed: int, room_count: int | None, scrambled: bool) -> Home:
+    """A home never changes, so worlds share it. Only its ids depend on `scrambled`."""
+    rng, ids = np.random.default_rng(seed).spawn(1)[0], opaque_ids(seed, scrambled)
+    names = room_names(rng, room_count or ROOM_COUNTS[seed % len(ROOM_COUNTS)])
     furnisher = Furnisher(rng, ids, names)
     for attempt in range(MAX_PLANS):
         if attempt % PLANS_PER_FURNITURE == 0:  # modelling costs more than arranging
@@ -62,13 +67,14 @@ def _arrange(
     for index, room in enumerate(rooms):
         open_space = START_CLEARANCE_M if room.name in (KITCHEN, STUDIO) else 0.0
         bare = layout.empty(room, [way for way in doorways if index in way.rooms], open_space)
-        door = furnisher.front_door() if room.name in (LIVING, STUDIO) else None
+        outer = [furnisher.front_door()] if room.name in (LIVING, STUDIO) else []
+        outer.append(furnisher.window())
         for _ in range(TRIES_PER_ROOM):
             arranged: Layout | None = bare
             for group in essentials[index]:
                 arranged = arranged and layout.add(rng, arranged, group)
-            if arranged and door:
-                arranged = layout.add(rng, arranged, door, outside=rooms)
+            for group in outer:
+                arranged = arranged and layout.add(rng, arranged, group, outside=rooms)
             if arranged:
                 layouts.append(arranged)
                 break
@@ -89,14 +95,16 @@ def _move_in(
     furniture: list[Thing] = []
     tops: list[Surface] = []
     for arranged in layouts:
-        for group in islice(furnisher.extras(arranged.room.name, arranged.things), EXTRAS):
+        name = arranged.room.name
+        for group in islice(furnisher.extras(name, arranged.things), EXTRAS):
             arranged = layout.add(rng, arranged, group) or arranged
-        hung = hang(rng, furnisher, arranged, rooms)
-        if hung is None:
-            return None
-        things = [*arranged.things, *hung]
+        if name in (LIVING, STUDIO):
+            arranged = layout.add(rng, arranged, furnisher.window(), outside=rooms) or arranged
+        for group in furnisher.pictures(name):
+            arranged = layout.add(rng, arranged, group) or arranged
+        things = arranged.things
         furniture += things
-        tops += surfaces(things, arranged.cells[::2, ::2][arranged.reached[::2, ::2]])
+        tops += surfaces(things, arranged.standing_room())
         if arranged.open_space:
             x, y = arranged.cells.reshape(-1, 2)[arranged.clearance.argmax()]
     belongings = Belongings(rng, ids, tops)

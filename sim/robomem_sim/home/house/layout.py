@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from robomem.geometry import Array, planar_pose
+from robomem.geometry import Array, invert, planar_pose
 from robomem_sim.home import boxes
 from robomem_sim.home.body import RADIUS_M
 from robomem_sim.home.house.floorplan import WALL_M
@@ -41,12 +41,12 @@ class Layout:
     """The centres (H, W, 2) of a grid on the floor."""
     clearance: Array
     """Metres (H, W) from each cell to the nearest obstacle."""
-    reached: Array
-    """The cells (H, W) that the robot gets to with room to spare."""
-    openings: Array
-    """The rectangles of its doorways, with their frames."""
+    high: Array
+    """The rectangles (N, 2, 2) that are taken above the height of a sill."""
     kept: Array
+    """Those that stay free of furniture."""
     stands: Array
+    """Those that the robot must be able to get into."""
     open_space: float
     """The clearance that some cell must keep, in metres."""
     taken: Array = field(default_factory=_no_rectangles)
@@ -60,13 +60,22 @@ class Layout:
             for thing in group.things
         ]
 
+    def standing_room(self) -> Array:
+        """Spots (N, 2), two cells apart, that the robot gets to while the leaves are shut."""
+        clearance = _to_walls(self.cells, self.room)
+        for group, pose in self.placed:
+            for thing in () if group.hung else group.things:
+                rectangle = boxes.moved(pose, thing.bounds[:, :2])
+                clearance = np.minimum(clearance, _distances(self.cells, rectangle))
+        reached = _reached(clearance, self.clearance.argmax())
+        return np.asarray(self.cells[::2, ::2][reached[::2, ::2]])
+
 
 def empty(room: Room, doorways: Sequence[Doorway], open_space: float) -> Layout:
     """A bare room, given the doorways that lead into it."""
     low, high = boxes.grown(room.bounds, -TRIM_M)
     axes = (np.arange(a + CELL_M / 2, b, CELL_M) for a, b in zip(low, high, strict=True))
     cells = np.stack(np.meshgrid(*axes), axis=-1)
-    clearance = np.minimum(cells - low, high - cells).min(axis=-1)
     openings, kept, stands = np.empty((3, len(doorways), 2, 2))
     for index, doorway in enumerate(doorways):
         middle, through = doorway.bounds.mean(axis=0), np.eye(2)[doorway.across]
@@ -74,10 +83,8 @@ def empty(room: Room, doorways: Sequence[Doorway], open_space: float) -> Layout:
         openings[index] = boxes.grown(doorway.bounds, CASING_M)
         kept[index] = boxes.grown(doorway.bounds, tuple(CASING_M + DOORWAY_FREE_M * through))
         stands[index] = boxes.grown(middle + inwards * (ENTRY_M + WALL_M / 2), CELL_M)
-    reached = clearance >= PASSAGE_M
-    return Layout(
-        room, walls_of(room), cells, clearance, reached, openings, kept, stands, open_space
-    )
+    clearance = _to_walls(cells, room)
+    return Layout(room, walls_of(room), cells, clearance, openings, kept, stands, open_space)
 
 
 def add(
@@ -85,14 +92,14 @@ def add(
 ) -> Layout | None:
     """With one more group, if it fits. Given the home's rooms, it takes an `outside` wall."""
     for placed in _proposals(rng, layout, group):
-        if outside and not faces_outside(placed[0][1], group.taken[0], outside):
+        if outside and not _faces_outside(placed[0][1], group.extent, outside):
             continue
         if fuller := _with(layout, placed):
             return fuller
     return None
 
 
-def faces_outside(world_from_wall: Array, rectangle: Array, rooms: Sequence[Room]) -> bool:
+def _faces_outside(world_from_wall: Array, rectangle: Array, rooms: Sequence[Room]) -> bool:
     """Whether no room lies behind a rectangle at a wall, given in that wall's frame."""
     behind = np.array([[(rectangle[0, 0], WALL_M), (rectangle[1, 0], 1.0)]])
     floors = np.array([room.bounds for room in rooms])
@@ -100,14 +107,17 @@ def faces_outside(world_from_wall: Array, rectangle: Array, rooms: Sequence[Room
 
 
 def _proposals(rng: Generator, layout: Layout, group: Group) -> Iterator[list[tuple[Group, Array]]]:
-    left, right = group.taken[:, 0, 0].min(), group.taken[:, 1, 0].max()
-    for _ in range(TRIES_PER_GROUP):
+    left, right = group.extent[:, 0]
+    for attempt in range(TRIES_PER_GROUP):
         wall = layout.walls[rng.integers(4)]
         end = wall.length / 2 - CORNER_GAP_M
         share = rng.integers(2) if rng.random() < CORNER_CHANCE else rng.random()
         x, y = (1 - share) * (-end - left) + share * (end - right), 0.0
         if group.central:
             x, y = rng.uniform(-OFF_CENTRE_M, OFF_CENTRE_M, 2) - (0, wall.depth / 2)
+        elif group.hung and attempt < TRIES_PER_GROUP / 2:  # best over a group, or centred
+            local = [(invert(wall.world_from_wall) @ pose)[:2, 3] for _, pose in layout.placed]
+            x = rng.choice([0, *(along for along, out in local if abs(out) < 1e-6)])
         pose = wall.world_from_wall @ planar_pose(x, y, 0)
         opposite = pose @ planar_pose(0, -wall.depth, np.pi)
         yield [(group, pose), *([(group.facing, opposite)] if group.facing else [])]
@@ -115,8 +125,10 @@ def _proposals(rng: Generator, layout: Layout, group: Group) -> Iterator[list[tu
 
 def _with(layout: Layout, placed: Sequence[tuple[Group, Array]]) -> Layout | None:
     taken = np.concatenate([boxes.moved(pose, group.taken) for group, pose in placed])
+    high = np.concatenate([boxes.moved(pose, group.high) for group, pose in placed])
     if (
-        (boxes.distance(layout.room.bounds, taken) > 1e-6).any()
+        (boxes.distance(layout.room.bounds, np.concatenate([taken, high])) > 1e-6).any()
+        or (boxes.gaps(high, layout.high) < 0).any()
         or (boxes.gaps(taken, layout.taken) < GROUP_GAP_M).any()
         or (boxes.gaps(taken, layout.kept) < 0).any()
     ):
@@ -128,8 +140,7 @@ def _with(layout: Layout, placed: Sequence[tuple[Group, Array]]) -> Layout | Non
     for rectangle in taken:
         clearance = np.minimum(clearance, _distances(layout.cells, rectangle))
     stands = np.concatenate([layout.stands, *(boxes.moved(p, g.stands) for g, p in placed)])
-    _, regions = cv2.connectedComponents((clearance >= PASSAGE_M).astype(np.uint8), connectivity=4)
-    reached = regions == regions.flat[clearance.argmax()]
+    reached = _reached(clearance, clearance.argmax())
     if clearance.max() < max(layout.open_space, PASSAGE_M) or not all(
         reached[_distances(layout.cells, stand) == 0].any() for stand in stands
     ):
@@ -137,12 +148,23 @@ def _with(layout: Layout, placed: Sequence[tuple[Group, Array]]) -> Layout | Non
     return replace(
         layout,
         clearance=clearance,
-        reached=reached,
+        high=np.concatenate([layout.high, high]),
         kept=np.concatenate([layout.kept, fronts]),
         stands=stands,
         taken=np.concatenate([layout.taken, taken]),
         placed=(*layout.placed, *placed),
     )
+
+
+def _reached(clearance: Array, start: np.intp) -> Array:
+    """The cells that the robot gets to with room to spare, from the one at a flat index."""
+    _, regions = cv2.connectedComponents((clearance >= PASSAGE_M).astype(np.uint8), connectivity=4)
+    return np.asarray(regions == regions.flat[start])
+
+
+def _to_walls(cells: Array, room: Room) -> Array:
+    low, high = boxes.grown(room.bounds, -TRIM_M)
+    return np.asarray(np.minimum(cells - low, high - cells).min(axis=-1))
 
 
 def _distances(cells: Array, rectangle: Array) -> Array:

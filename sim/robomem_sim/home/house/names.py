@@ -8,7 +8,7 @@ from itertools import count
 from robomem_sim.home.scene import Scene, Thing
 
 
-def ids(seed: int, scrambled: bool) -> Iterator[str]:
+def opaque_ids(seed: int, scrambled: bool) -> Iterator[str]:
     """Endless ids that say nothing about their things, and use none of the home's randomness."""
     return (_digest(f"{seed} {scrambled} {number}") for number in count())
 
