@@ -4,35 +4,21 @@ import math
 
 import numpy as np
 import pytest
+from homes import drawn_triangles, run, world_of
 
 from robomem.errors import InputError
-from robomem.geometry import planar_pose, rigid, transform, vector
+from robomem.geometry import invert, planar_pose, rigid, transform, vector
 from robomem.robot import Drive, LookAt, Navigate, Outcome
-from robomem_sim.home.body import HEIGHT_M, RADIUS_M, Posture
-from robomem_sim.home.world import HomeWorld
+from robomem_sim.home.body import RADIUS_M, Posture
 
 
 @pytest.fixture
 def world():
-    return HomeWorld(0, start=0)
+    return world_of(0, start=0, pose_noise=0)
 
 
-def run(world, command, timeout=60):
-    motion = world.begin(command, timeout)
-    while motion.outcome is None:
-        world.step(0.5)
-    return motion.outcome
-
-
-def triangle_clearance(world):
-    """From the base's centre to the nearest edge of any drawn triangle within its height."""
-    models = [(np.eye(4), world.scene.shell)]
-    models += [(thing.world_from_model, thing.model) for thing in world.scene.things]
-    triangles = np.concatenate(
-        [transform(pose, m.vertices)[m.faces] for pose, model in models for m in model.meshes]
-    )
-    heights = triangles[..., 2]
-    corners = triangles[(heights.max(axis=1) > 0.01) & (heights.min(axis=1) < HEIGHT_M), :, :2]
+def triangle_clearance(world, corners):
+    """From the base's centre to the nearest edge of any of some triangles."""
     corners = corners - (world.posture.x, world.posture.y)
     edges = np.roll(corners, 1, axis=1) - corners
     along = np.clip(-(corners * edges).sum(-1) / ((edges**2).sum(-1) + 1e-12), 0, 1)
@@ -41,13 +27,15 @@ def triangle_clearance(world):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_base_stops_at_what_it_meets_and_can_back_away(seed):
-    world = HomeWorld(seed, start=0)
+    world = world_of(seed)
+    triangles = drawn_triangles(world.scene)
     for heading in np.arange(10) * math.tau / 10:
         world.posture = Posture(*world.scene.start)
-        goal = planar_pose(9 * math.cos(heading), 9 * math.sin(heading), 0)
+        goal = planar_pose(20 * math.cos(heading), 20 * math.sin(heading), 0)
         assert run(world, Navigate(goal)) is Outcome.BLOCKED
-        assert RADIUS_M - 1e-5 <= triangle_clearance(world) < RADIUS_M + 0.04
+        assert RADIUS_M - 1e-5 <= triangle_clearance(world, triangles) < RADIUS_M + 0.04
         assert run(world, Drive(-0.2, 0, 1)) is Outcome.DONE
+    assert world.collisions == 10
 
 
 def test_navigate_turns_drives_and_turns_at_its_speeds(world):
@@ -88,6 +76,41 @@ def test_a_refused_command_leaves_the_running_one_alone(world):
     with pytest.raises(InputError):
         world.begin(Drive(0, 1, -1), 10)
     assert motion.outcome is None
+
+
+def test_the_head_keeps_its_angles_while_the_base_moves(world):
+    run(world, LookAt(vector(transform(world.posture.world_from_base, np.array([1, 1, 0.5])))))
+    before = world.posture
+    run(world, Navigate(before.world_from_base @ planar_pose(0.2, 0.2, 2)))
+    run(world, Drive(0.1, 0.5, 1))
+    assert (world.posture.pan, world.posture.tilt) == (before.pan, before.tilt)
+    assert before.pan == pytest.approx(math.pi / 4)
+
+
+def test_the_pose_error_is_small_slow_and_bounded():
+    world, errors = world_of(0), []
+    world.begin(Drive(0.2, 1, 1000), 1000)
+    for _ in range(2000):
+        world.step(0.5)
+        true = world.posture.world_from_base
+        reported = world.reported_from_world @ true
+        errors.append([*(reported - true)[:2, 3], math.asin((invert(true) @ reported)[1, 0])])
+    metres, degrees = np.hypot(*np.array(errors).T[:2]), np.degrees(np.array(errors)[:, 2])
+    assert np.sqrt([np.mean(metres**2), np.mean(degrees**2)]) == pytest.approx(
+        [0.01, 0.3], rel=0.25
+    )
+    assert metres.max() < 0.025
+    assert abs(degrees).max() < 0.75
+    assert abs(np.diff(errors, axis=0)).max() < 0.003
+
+
+def test_goals_are_taken_in_the_reported_frame():
+    world = world_of(0)
+    goal = world.posture.world_from_base @ planar_pose(0.3, -0.3, 2)
+    assert run(world, Navigate(goal)) is Outcome.DONE
+    true = world.posture.world_from_base
+    assert world.reported_from_world @ true == pytest.approx(goal, abs=1e-6)
+    assert true != pytest.approx(goal, abs=1e-3)
 
 
 def test_passing_time_stops_the_robot(world):

@@ -21,7 +21,7 @@ for backend in sys.argv[1:] or [None]:
     if backend:
         os.environ["MUJOCO_GL"] = backend
     try:
-        robot = connect(width=64, height=48)
+        robot = connect(rooms=1, width=64, height=48)
         print("drawn" if robot.observe().frames["head"].depth.any() else "blank")
     except SetupError as error:
         print(error)

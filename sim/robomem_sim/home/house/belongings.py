@@ -1,5 +1,6 @@
 """Chooses a home's small things, and gives each its usual place."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +24,11 @@ def belongs(label: str, surface: Surface) -> bool:
     rooms = set(ROOMS) - {BATHROOM} if room == STUDIO else {room}
     allowed = not surface.hidden or surface.support.label in kind.stored
     return allowed and not rooms.isdisjoint(kind.rooms)
+
+
+def _appeal(surface: Surface) -> float:
+    """Large tops gather more things. A drawer is as likely as a cupboard."""
+    return 1.0 if surface.hidden else math.sqrt(surface.area)
 
 
 class Belongings:
@@ -91,7 +97,7 @@ class Belongings:
         load = Counter(place.surface.support.id for place in self.places.values())
         for surface in sorted(
             (surface for surface in surfaces if belongs(thing.label, surface)),
-            key=lambda s: (load[s.support.id] + self._rng.uniform(0.2, 1)) / s.area**0.5,
+            key=lambda s: (load[s.support.id] + self._rng.uniform(0.2, 1)) / _appeal(s),
         ):
             if place := find_place(self._rng, thing.model, surface, self.places.values()):
                 self.things.append(place.holding(thing, surface.support))

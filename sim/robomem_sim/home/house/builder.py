@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.random import Generator
 
-from robomem_sim.home.catalog import KITCHEN, LIVING
+from robomem_sim.home.catalog import LIVING
 from robomem_sim.home.days.habits import Habit, form_habits
 from robomem_sim.home.house import layout
 from robomem_sim.home.house.belongings import Belongings
@@ -65,10 +65,10 @@ def _arrange(
     """Every room with its essentials, or None if one cannot take them."""
     layouts = []
     for index, room in enumerate(rooms):
-        open_space = START_CLEARANCE_M if room.name in (KITCHEN, STUDIO) else 0.0
-        bare = layout.empty(room, [way for way in doorways if index in way.rooms], open_space)
-        outer = [furnisher.front_door()] if room.name in (LIVING, STUDIO) else []
-        outer.append(furnisher.window())
+        entrance = room.name in (LIVING, STUDIO)  # has the front door, and the robot's start
+        ways = [doorway for doorway in doorways if index in doorway.rooms]
+        bare = layout.empty(room, ways, START_CLEARANCE_M if entrance else 0.0)
+        outer = [*([furnisher.front_door()] if entrance else []), furnisher.window()]
         for _ in range(TRIES_PER_ROOM):
             arranged: Layout | None = bare
             for group in essentials[index]:

@@ -1,6 +1,6 @@
 """The looks of floors and walls. Shade is painted in: a CPU renders real shadows too slowly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import cv2
@@ -11,10 +11,11 @@ from robomem.geometry import Array
 from robomem_sim.home.catalog import BATHROOM, BEDROOM, KITCHEN, OFFICE
 from robomem_sim.home.catalog.palette import pick
 from robomem_sim.home.modelling.model import Material
-from robomem_sim.home.scene import Room
+from robomem_sim.home.scene import RESTING_M, Room, Thing, outline
 
 FLOOR_PX = 512  # along each side of a room
 WALL_PX = (256, 384)  # rows and columns of a whole wall
+CARPET_CHANCE = 0.7
 
 _WOODS = ((0.84, 0.7, 0.54), (0.7, 0.58, 0.47), (0.78, 0.6, 0.43), (0.6, 0.46, 0.35))
 _CARPETS = ((0.74, 0.7, 0.63), (0.56, 0.6, 0.66), (0.6, 0.64, 0.57), (0.68, 0.6, 0.58))
@@ -30,25 +31,25 @@ _PAINTS = (
 )
 
 
-def floor(rng: Generator, room: Room, footprints: Sequence[Array]) -> Material:
-    """A room's whole floor, its first row at the lowest y, shaded under some (N, 2) polygons."""
-    pattern, colors = _boards, _WOODS
-    if room.name in (KITCHEN, BATHROOM):
-        pattern, colors = _tiles, _STONES
-    elif room.name in (BEDROOM, OFFICE) and rng.random() < 0.7:
-        pattern, colors = _carpet, _CARPETS
-    paint = partial(_paint_floor, pattern, int(rng.integers(2**31)), room.bounds, footprints)
-    return Material(pick(rng, colors), paint)
-
-
-def walls(rng: Generator, rooms: Sequence[Room]) -> list[Material]:
-    """A whole wall of each room, no two in the same colour."""
-    materials = []
-    for room, color in zip(rooms, rng.permutation(len(_PAINTS)), strict=False):
-        plain = ("paint", "paint", "stripes", "dado")
-        style = "tiles" if room.name in (KITCHEN, BATHROOM) else pick(rng, plain)
-        materials.append(Material(_PAINTS[color], partial(_paint_wall, style), glow=0.17))
-    return materials
+def choose(
+    rng: Generator, rooms: Sequence[Room], furniture: Sequence[Thing]
+) -> Iterator[tuple[Material, Material]]:
+    """Each room's whole floor, first row at the lowest y, and a whole wall. No colour recurs."""
+    woods, carpets, stones, paints = (
+        iter([colors[index] for index in rng.permutation(len(colors))])
+        for colors in (_WOODS, _CARPETS, _STONES, _PAINTS)
+    )
+    for room in rooms:
+        pattern, colors, style = _boards, woods, pick(rng, ("paint", "paint", "stripes", "dado"))
+        if room.name in (KITCHEN, BATHROOM):
+            pattern, colors, style = _tiles, stones, "tiles"
+        elif room.name in (BEDROOM, OFFICE) and rng.random() < CARPET_CHANCE:
+            pattern, colors = _carpet, carpets
+        standing = [t for t in furniture if t.room == room.name and t.bounds[0, 2] < RESTING_M]
+        footprints = [outline(thing.vertices) for thing in standing]
+        floor = partial(_paint_floor, pattern, int(rng.integers(2**31)), room.bounds, footprints)
+        wall = Material(next(paints), partial(_paint_wall, style), glow=0.17)
+        yield Material(next(colors), floor), wall
 
 
 def _paint_floor(

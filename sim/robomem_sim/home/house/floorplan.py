@@ -21,7 +21,7 @@ LOOP_CHANCE = 0.35  # of a doorway between two shared rooms that are joined anot
 SIDES_M = {
     STUDIO: (4.5, 4.9),
     LIVING: (4.0, 4.5),
-    KITCHEN: (3.4, 4.1),
+    KITCHEN: (3.5, 4.2),
     BEDROOM: (3.8, 4.4),
     OFFICE: (3.0, 3.7),
     BATHROOM: (2.9, 3.2),

@@ -139,7 +139,8 @@ class Furnisher:
             return [replace(self._seating(), facing=self._carrying("tv stand", "television"))]
         if room == KITCHEN:
             units = self._row("kitchen counter", "sink")
-            return [units, self._row("refrigerator"), self._row("cabinet")]
+            table = [] if DINING in self._rooms else [self._side_dining(seats=1)]
+            return [units, *table, self._row("refrigerator")]
         if room == BEDROOM:
             second = ["nightstand"] * int(self._rng.integers(2))
             bed = self._row("nightstand", "bed", *second)
@@ -152,8 +153,6 @@ class Furnisher:
 
     def extras(self, room: str, present: Sequence[Thing]) -> Iterator[Group]:
         """What else belongs in a room, built only as it is asked for."""
-        if room == KITCHEN and DINING not in self._rooms:
-            yield self._side_dining()
         if room == BEDROOM and OFFICE not in self._rooms:
             yield self._desk()
         kind, had = LIVING if room == STUDIO else room, _GROUPED | {t.label for t in present}
@@ -193,10 +192,11 @@ class Furnisher:
         y = desk.bounds[0, 1] - NEIGHBOUR_GAP_M - chair.bounds[1, 1]
         return Group([desk, monitor, _at(chair, 0, y)])
 
-    def _side_dining(self) -> Group:
-        """A table against the wall, with a chair at each end."""
+    def _side_dining(self, seats: int = 2) -> Group:
+        """A table against the wall, with a chair at one end or both."""
         (table,) = self._row("dining table").things
-        return Group([table, *self._chairs(table, [(-np.pi / 2, 0), (np.pi / 2, 0)])])
+        ends = self._rng.permutation([-np.pi / 2, np.pi / 2])[:seats]
+        return Group([table, *self._chairs(table, [(yaw, 0) for yaw in ends])])
 
     def _central_dining(self) -> Group:
         table = self._thing("dining table")

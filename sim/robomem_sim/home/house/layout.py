@@ -10,6 +10,7 @@ from numpy.random import Generator
 from robomem.geometry import Array, invert, planar_pose
 from robomem_sim.home import boxes
 from robomem_sim.home.body import RADIUS_M
+from robomem_sim.home.catalog.palette import pick
 from robomem_sim.home.house.floorplan import WALL_M
 from robomem_sim.home.house.groups import Group
 from robomem_sim.home.house.shell import CASING_M, TRIM_M, Wall, walls_of
@@ -109,7 +110,7 @@ def _faces_outside(world_from_wall: Array, rectangle: Array, rooms: Sequence[Roo
 def _proposals(rng: Generator, layout: Layout, group: Group) -> Iterator[list[tuple[Group, Array]]]:
     left, right = group.extent[:, 0]
     for attempt in range(TRIES_PER_GROUP):
-        wall = layout.walls[rng.integers(4)]
+        wall = pick(rng, layout.walls)
         end = wall.length / 2 - CORNER_GAP_M
         share = rng.integers(2) if rng.random() < CORNER_CHANCE else rng.random()
         x, y = (1 - share) * (-end - left) + share * (end - right), 0.0

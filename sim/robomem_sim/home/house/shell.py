@@ -13,7 +13,7 @@ from robomem_sim.home.house import finishes
 from robomem_sim.home.house.floorplan import CEILING_M, DOORWAY_HEIGHT_M, WALL_M
 from robomem_sim.home.modelling.meshes import Mesh
 from robomem_sim.home.modelling.model import Material, Model
-from robomem_sim.home.scene import Doorway, Room, Thing, outline
+from robomem_sim.home.scene import Doorway, Room, Thing
 
 TRIM_M = 0.016  # how far skirting boards and door frames stand out
 SKIRTING_M = 0.1
@@ -53,17 +53,16 @@ def build_shell(
     """Each room has materials of its own, so that it is drawn only when it can be seen."""
     parts: dict[Material, list[Mesh]] = {_TRIM: [], _SECTION: [], _THRESHOLD: []}
     solids, ceilings = [], []
-    for room, paper in zip(rooms, finishes.walls(rng, rooms), strict=True):
+    for room, finish in zip(rooms, finishes.choose(rng, rooms, furniture), strict=True):
+        floor, paper = finish
         parts[paper] = []
         for wall in walls_of(room):
             for left, right, bottom in _stretches(wall, doorways):
                 parts[paper].append(_face(wall, left, right, bottom))
-                parts[_SECTION] += _sides(_block(wall, left, right, CEILING_M, CEILING_M))[-1:]
                 solids.append(_block(wall, left, right, bottom, CEILING_M, TRIM_M))
                 if not bottom:
+                    parts[_SECTION] += _sides(_block(wall, left, right, 0, CEILING_M))[-1:]
                     parts[_TRIM] += _sides(_block(wall, left, right, 0, SKIRTING_M, TRIM_M, 0))
-        standing = [t for t in furniture if t.room == room.name and t.bounds[0, 2] < TRIM_M]
-        floor = finishes.floor(rng, room, [outline(thing.vertices) for thing in standing])
         sheet = boxes.grown(room.bounds, OVERLAP_M)
         parts[floor] = _sides(_upright(sheet, 0, 0))[-1:]
         ceilings.append(_sides(_upright(sheet, CEILING_M, CEILING_M))[-2])
