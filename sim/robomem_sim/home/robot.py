@@ -27,7 +27,7 @@ class HomeRobot(SimulatedRobot):
         self.capabilities = frozenset(get_args(Command))
         self.settings = settings
         self._world = HomeWorld(settings)
-        self._renderer: Renderer | None = Renderer(settings.width, settings.height)
+        self._renderer: Renderer | None = Renderer(settings.width, settings.height, self._links())
 
     @property
     def world(self) -> HomeWorld:
@@ -45,7 +45,7 @@ class HomeRobot(SimulatedRobot):
         world = self._world
         world.step(self.settings.step)
         posture = world.posture
-        frames = {camera: self._picture(camera) for camera in self.settings.cameras}
+        frames: dict[str, Frame] = {camera: self._picture(camera) for camera in self.settings.cameras}
         joints = {"head_pan": posture.pan, "head_tilt": posture.tilt} | world.arm.joints
         base = world.reported_from_world @ posture.world_from_base
         return Observation(world.time, frames, joints, base, world.arm.base_from_gripper)
@@ -69,8 +69,7 @@ class HomeRobot(SimulatedRobot):
             pose = world.arm.world_from_wrist_camera(world.posture)
             fov_deg, range_m = WRIST_FOV_DEG, WRIST_RANGE_M
         # A robot with its arm stowed is left out of its head's pictures, as by a self filter.
-        links = {} if camera == "head" and world.arm.stowed else world.arm.links(world.posture)
-        itself = [Thing(f"robot {name}", name, link_models()[name], links[name]) for name in links]
+        itself = [] if camera == "head" and world.arm.stowed else self._links()
         color, depth = self._connected().render(world.scene, pose, itself, fov_deg)
         return Frame(
             world.time,
@@ -80,6 +79,10 @@ class HomeRobot(SimulatedRobot):
             world.reported_from_world @ pose,
             camera,
         )
+
+    def _links(self) -> list[Thing]:
+        poses = self._world.arm.links(self._world.posture)
+        return [Thing(f"robot {name}", name, link_models()[name], poses[name]) for name in poses]
 
     def _connected(self) -> Renderer:
         if self._renderer is None:

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 
 class Renderer:
-    """Takes pictures of one size. Raises `SetupError` on a machine with no working OpenGL."""
+    """Takes pictures of one size. Raises `SetupError` on a machine with no working OpenGL.
 
-    def __init__(self, width: int, height: int) -> None:
+    `props` are loaded along with every scene, ready to be drawn as extras.
+    """
+
+    def __init__(self, width: int, height: int, props: Sequence[Thing] = ()) -> None:
+        self._props = props
         self._size = width, height
         self._context = create_context(width, height)
         self._stage: Stage | None = None
@@ -41,7 +45,7 @@ class Renderer:
         self._context.make_current()
         if self._stage is None or not self._stage.holds(scene, extras):
             self._unload()
-            self._stage = Stage(scene, extras, *self._size)
+            self._stage = Stage(scene, [*self._props, *extras], *self._size)
         return self._stage.draw(scene, extras, world_from_camera, fov_deg)
 
     def close(self) -> None:
