@@ -69,8 +69,7 @@ def test_some_things_are_shut_away_and_some_are_twins(world):
     assert stored
     assert all(by_id[thing.inside].label in SMALL[thing.label].stored for thing in stored)
     assert not any(by_id[thing.inside].state["open"] for thing in stored)
-    if len(world.rooms()) >= 3:
-        assert max(Counter(t.model for t in world.scene.things if t.small).values()) >= 2
+    assert max(Counter(t.model for t in world.scene.things if t.small).values()) >= 2
 
 
 def test_every_room_and_front_is_reached_with_room_to_spare(world):

@@ -14,7 +14,7 @@ from robomem_sim.home.scene import Thing
 ROUTINE_SHARE = 0.2  # of the portable things
 WANDERING_SHARE = 0.25
 COMMUTING_SHARE = 0.6  # of the things that people take to work
-_TAKEN_TO_WORK = {"cell phone", "phone", "smartphone", "wallet", "keys", "laptop", "headphones"}
+_TAKEN_TO_WORK = ("laptop", "headphones")
 _USED_AT = ("desk", "coffee table", "dining table")
 
 

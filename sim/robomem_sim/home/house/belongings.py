@@ -45,15 +45,13 @@ class Belongings:
         tops = [surface for surface in self.surfaces if not surface.hidden]
         if not self._keep(self._new(ROUTINE_LABEL), tops):
             return False
-        twinned = self._rng.permutation(rooms)[: len(rooms) // 3 + 1]
-        for room in rooms:
+        by_room = {room: [top for top in tops if top.support.room == room] for room in rooms}
+        for room in self._rng.permutation(rooms)[: len(rooms) // 3 + 1]:
+            if not self._add_twins(by_room[room], tops):
+                return False
+        for room, here in by_room.items():
             least, most = PER_STUDIO if room == STUDIO else PER_ROOM
-            here = [top for top in tops if top.support.room == room]
-            wanted = int(self._rng.integers(least, most + 1))
-            self._fill(here, wanted - (room in twinned))
-            if room in twinned:
-                self._add_twin(here)
-            if self._count(here) < least and self._fill(here, least) < least:
+            if self._fill(here, int(self._rng.integers(least, most + 1))) < least:
                 return False
         self._fill([surface for surface in self.surfaces if surface.hidden], len(rooms) + 1)
         return True
@@ -70,12 +68,12 @@ class Belongings:
                 self._keep(self._new(label), surfaces)
         return self._count(surfaces)
 
-    def _add_twin(self, surfaces: Sequence[Surface]) -> None:
-        """Of a thing on these surfaces if possible, or else of one from another room."""
-        originals = [t for t in self.things if SMALL[t.label].twins and t.label != ROUTINE_LABEL]
-        for original in reversed(originals):
-            if self._keep(replace(original, id=next(self._ids)), surfaces):
-                return
+    def _add_twins(self, here: Sequence[Surface], anywhere: Sequence[Surface]) -> bool:
+        """Two things with one model: the first on one of the surfaces `here`."""
+        for label in self._labels(here):
+            if SMALL[label].twins and self._keep(first := self._new(label), here):
+                return self._keep(replace(first, id=next(self._ids)), anywhere)
+        return False
 
     def _count(self, surfaces: Sequence[Surface]) -> int:
         return sum(place.surface in surfaces for place in self.places.values())

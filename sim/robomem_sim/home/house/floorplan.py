@@ -73,6 +73,9 @@ def _doorways(rng: Generator, names: Sequence[str], floors: Array) -> tuple[Door
     if not nx.is_connected(graph):
         return None
     joined = nx.minimum_spanning_tree(graph)
+    shared = [i for i, name in enumerate(names) if name in (STUDIO, LIVING, KITCHEN, DINING)]
+    if not nx.is_connected(joined.subgraph(shared)):
+        return None
     if any(joined.degree[i] > 1 for i, name in enumerate(names) if name in (BATHROOM, BEDROOM)):
         return None
     return tuple(
