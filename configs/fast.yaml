@@ -2,5 +2,4 @@
 models:
   detector: null
 association:
-  min_quality: 0.15
   crops_per_keyframe: 6

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 import robomem
 from robomem.geometry import rigid
-from robomem.perception.describer import caption
+from robomem.perception.captions import caption
 
 START = 1_772_442_000.0  # 2026-03-02T09:00Z
 CAMERA = robomem.Intrinsics(200.0, 200.0, 119.5, 89.5)

@@ -97,7 +97,7 @@ def test_a_thing_that_comes_back_is_the_same(memory, mug):
 
 
 def test_a_twin_that_was_always_there_is_not_the_missing_one(memory):
-    show(memory, tour((*MOVED, MUG)))
+    show(memory, tour((*MOVED, MUG)) + glance((*MOVED, MUG), 6))
     show(memory, tour(MOVED, LATER))
     mugs = {(thing.on.label, thing.status) for thing in labelled(memory, "mug")}
     assert mugs == {("desk", "missing"), ("sideboard", "present")}

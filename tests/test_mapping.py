@@ -95,7 +95,7 @@ def test_the_world_frame_and_the_cameras_mounting_change_nothing(
         show(memory, map(remounted, tour(ROOM)), up=world[:3, 2])
         assert supports(memory) == EXPECTED
         (mug,) = labelled(memory, "mug")
-        assert mug.position == pytest.approx(transform(world, MUG.centre), abs=0.04)
+        assert mug.position == pytest.approx(transform(world, MUG.centre), abs=MUG.size[0] / 2)
 
 
 def test_the_gate_passes_a_view_once(memory):

@@ -81,7 +81,7 @@ def test_another_detector_gives_named_boxes_in_the_picture(tmp_path, make, preci
     }
     found = Models(ModelConfig(detector=saved(make, tmp_path), **settings)).detector.detect(PICTURE)
     assert found
-    assert {word for d in found for word in (d.label or "").split()} <= {"mug", "desk", "."}
+    assert {d.label for d in found} <= {"mug", "desk"}
     centres = np.array([np.add(d.box[:2], d.box[2:]) / 2 for d in found])
     assert centres.min() >= 0 and 30 < centres.max() <= 241
 

@@ -24,13 +24,13 @@ class AssociationConfig(Settings):
     """The overlap that makes a match by itself. A like appearance makes up for less."""
     cosines: tuple[float, float] = (0.72, 0.9)
     """The embedder's cosines between crops of different things, and of surely the same."""
-    new_side: float = Field(0.7, gt=0)
+    new_side: float = Field(0.9, gt=0)
     """Radians from every embedded view of a thing at which a good view is embedded too."""
-    better_view: float = Field(1.35, gt=1)
+    better_view: float = Field(1.5, gt=1)
     """How many times the quality of the best view so far makes a better one."""
-    color_change: float = Field(45, gt=0)
+    color_change: float = Field(55, gt=0)
     """The distance in 8-bit Lab from its known colour at which a thing is embedded again."""
-    min_quality: float = Field(0.1, ge=0, le=1)
+    min_quality: float = Field(0.14, ge=0, le=1)
     """The least quality of a view that is worth embedding."""
     crops_per_keyframe: int = Field(12, ge=1)
     """The most crops embedded from one frame, best first."""

@@ -29,8 +29,7 @@ def link_moves(store: Store, tracks: Tracks, changed: set[str], config: Identity
     """Link the pairs that this update touched, whichever of the two places was seen first."""
     pairs = []
     for lost, lost_object in store.rows(_LOST):
-        sighted, _ = evidence.last_sighting(store, lost)
-        for (new,) in store.rows(_NEW, sighted):
+        for (new,) in store.rows(_NEW, evidence.last_seen(store, lost)):
             if lost in changed or new in changed:
                 cosine = _likeness(tracks, tracks[lost], tracks[new], config)
                 pairs += [(cosine, lost_object, new)] if cosine else []

@@ -10,8 +10,8 @@ from scipy.special import expit, softmax
 
 from robomem.memory.store import Store
 from robomem.models import Embedder
-from robomem.perception.describer import caption
-from robomem.perception.vocabulary import Vocabulary
+from robomem.perception.captions import caption
+from robomem.perception.vocabulary import Vocabulary, plain
 from robomem.settings import Settings
 
 
@@ -66,6 +66,8 @@ def scores(
                 )
             else:
                 fit = named * (0.7 + 0.3 * fit)
+                # What is listed under this very name comes before the sorts of it.
+                fit **= 0.5 if plain(text) in vocabulary[track["label"]].synonyms else 1
         elif vocabulary.covers(text, track["label"]):  # a name that a user gave
             fit = max(fit, track["confidence"])
         # Of two that fit alike, the one that was seen more often comes first.

@@ -1,5 +1,6 @@
 """Pretrained models behind small protocols. Importing this package loads none of them."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, Protocol
@@ -11,6 +12,10 @@ from robomem.geometry import Array
 from robomem.settings import Settings, is_class_path, load_class
 
 DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
+
+# torch's threads spin while they wait for each other. When another program wants a core, as on any
+# robot, that makes the models ten times slower. This must be set before torch is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 
 class Embedder(Protocol):
@@ -39,11 +44,13 @@ class ModelConfig(Settings):
 
     embedder: str | None = None
     """None: the one that the memory was made with, or SigLIP for a new memory."""
+    token_merging: bool = True
+    """Whether SigLIP merges like patches, which halves its time on a picture."""
     detector: str | None = "facebook/detr-resnet-50"
     """None: depth clusters alone."""
     detector_threshold: float = Field(0.8, ge=0, le=1)
     """The least score of a box. Zero-shot detectors need about 0.2."""
-    detector_size: int | None = Field(480, ge=32)
+    detector_size: int | None = Field(384, ge=32)
     """The most pixels on a picture's short side, if the detector takes any size. None: its own."""
     detector_prompts: tuple[str, ...] = Field(
         (
@@ -57,7 +64,7 @@ class ModelConfig(Settings):
     device: str = "auto"
     """auto (CUDA, else MPS, else the CPU), or a torch device such as cpu or cuda:1."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """auto: bfloat16 where the hardware does it natively."""
+    """auto: bfloat16 where the hardware has it; else int8 for SigLIP's pictures on x86."""
 
 
 class Models:

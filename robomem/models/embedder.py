@@ -9,7 +9,7 @@ from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
 from robomem.geometry import Array
-from robomem.models import ModelConfig
+from robomem.models import ModelConfig, quantised, token_merging
 from robomem.models.loading import choose_device, fetch, load_weights
 
 _BATCH = 16
@@ -29,12 +29,20 @@ class TransformersEmbedder:
 
         self._model, self._processor = fetch(name, "models.embedder", load)
         self.sharpness = float(self._model.logit_scale.detach().float().exp())
+        siglip = self._model.config.model_type == "siglip"  # what the short cuts were measured on
+        self._merging = siglip and config.token_merging
+        slow = self._device.type == "cpu" and self._dtype == torch.float32
+        if siglip and slow and config.precision == "auto" and quantised.is_supported():
+            quantised.quantise(self._model.vision_model.encoder)
 
     def embed_images(self, images: Sequence[Array]) -> Array:
         def features(batch: Sequence[Array]) -> Any:
             pictures = [Image.fromarray(image) for image in batch]
             inputs = self._processor.image_processor(pictures, return_tensors="pt")
-            return self._model.get_image_features(**inputs.to(self._device, self._dtype))
+            inputs = inputs.to(self._device, self._dtype)
+            if self._merging:
+                return token_merging.image_features(self._model.vision_model, inputs.pixel_values)
+            return self._model.get_image_features(**inputs).pooler_output
 
         return _in_batches(features, images)
 
@@ -48,12 +56,12 @@ class TransformersEmbedder:
                 truncation=True,
                 return_tensors="pt",
             )
-            return self._model.get_text_features(**inputs.to(self._device))
+            return self._model.get_text_features(**inputs.to(self._device)).pooler_output
 
         return _in_batches(features, texts)
 
 
 @torch.inference_mode()
 def _in_batches(features: Callable[[Sequence[Any]], Any], items: Sequence[Any]) -> Array:
-    batches = [features(items[i : i + _BATCH]).pooler_output for i in range(0, len(items), _BATCH)]
+    batches = [features(items[i : i + _BATCH]) for i in range(0, len(items), _BATCH)]
     return np.asarray(torch.nn.functional.normalize(torch.cat(batches).float(), dim=1).cpu())

@@ -1,8 +1,5 @@
 """Embedding a segment's crop, and naming it from the vocabulary."""
 
-import contextlib
-import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,10 +11,10 @@ from scipy.special import logsumexp, softmax
 
 from robomem.geometry import Array
 from robomem.models import Models
+from robomem.perception.captions import embed_names
 from robomem.perception.segments import Description, Segment, extent
 from robomem.perception.view import BLANK
 from robomem.perception.vocabulary import Vocabulary
-from robomem.resources import cache_folder
 from robomem.settings import Settings
 
 _CROP_SIDE = 224  # pixels on the short side; larger crops are shrunk
@@ -32,14 +29,6 @@ class LabelConfig(Settings):
     those that say there is no thing."""
     size_weight: float = Field(5.0, ge=0)
     """Logits taken from a name for each doubling by which a thing's size does not fit it."""
-
-
-def caption(phrase: str) -> str:
-    """The sentence that a name or a search is embedded as."""
-    phrase = " ".join(phrase.lower().split())
-    first, _, rest = phrase.partition(" ")
-    phrase = rest if rest and first in ("a", "an", "the", "my", "our", "any", "some") else phrase
-    return f"a photo of {'an' if phrase[:1] in 'aeiou' else 'a'} {phrase}."
 
 
 class Describer:
@@ -85,22 +74,8 @@ class Describer:
 
     @cached_property
     def names(self) -> Array:
-        """The vocabulary's embeddings. They take a CPU many seconds, so they are kept on disk."""
-        embedder = self._models.embedder
-        captions = [caption(entry.name) for entry in self._vocabulary.entries]
-        # One embedding stands for the model: its weights, its device and its precision.
-        fingerprint = embedder.embed_texts(captions[:1]).tobytes() + repr(captions).encode()
-        path = cache_folder() / f"vocabulary-{hashlib.sha256(fingerprint).hexdigest()[:16]}.npy"
-        with contextlib.suppress(OSError, ValueError, EOFError):
-            cached: Array = np.load(path)
-            return cached
-        names = embedder.embed_texts(captions)
-        with contextlib.suppress(OSError):  # a read-only home only costs time
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{os.getpid()}.npy")
-            np.save(partial, names)
-            partial.replace(path)
-        return names
+        """The vocabulary's embeddings."""
+        return embed_names(self._models.embedder, [e.name for e in self._vocabulary.entries])
 
 
 def _crop(picture: Array, segment: Segment, margin: float) -> Array:
