@@ -7,8 +7,8 @@ its batch, so only whole calls give exactly what the model would, whatever is ca
 import hashlib
 import platform
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -28,6 +28,16 @@ _KEPT_MODELS = 4  # so that a sweep over many models does not fill the memory
 def clock() -> float:
     """Seconds of wall time, standing still while a model loads."""
     return time.perf_counter() - _Model.loading_seconds
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Stop the clock. It may be nested."""
+    start = clock()
+    try:
+        yield
+    finally:
+        _Model.loading_seconds += clock() - start
 
 
 class SharedModels(Models):
@@ -65,27 +75,26 @@ class _Model:
     ) -> None:
         self._role, self._config = role, config
         name: str = getattr(config, role)
-        start = clock()
-        self._identity = provenance.digest(
-            role,
-            config,
-            provenance.module_digest("robomem.models"),
-            provenance.library_versions(),
-            provenance.named_in(name),
-            None if is_class_path(name) else (self._revision(name), _arithmetic(config)),
-            platform.machine(),
-            threads,
-        )
-        _Model.loading_seconds += clock() - start
+        with loading():
+            self._identity = provenance.digest(
+                role,
+                config,
+                provenance.module_digest("robomem.models"),
+                provenance.library_versions(),
+                provenance.named_in(name),
+                None if is_class_path(name) else (self._revision(name), _arithmetic(config)),
+                platform.machine(),
+                threads,
+            )
 
     @property
     def real(self) -> Any:
-        key, start = (self._role, self._config), clock()
+        key = self._role, self._config
         if key not in self.loaded:
             if len(self.loaded) >= _KEPT_MODELS:
                 del self.loaded[next(iter(self.loaded))]
-            self.loaded[key] = getattr(Models(self._config), self._role)
-            _Model.loading_seconds += clock() - start
+            with loading():
+                self.loaded[key] = getattr(Models(self._config), self._role)
         self.loaded[key] = self.loaded.pop(key)  # the most recently used is last
         return self.loaded[key]
 

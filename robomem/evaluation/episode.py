@@ -14,6 +14,7 @@ from robomem.evaluation.cache import Cache
 from robomem.evaluation.history import History, Record, open_history
 from robomem.evaluation.suite import Variant
 from robomem.memory.memory import Memory
+from robomem.perception.describer import Describer
 from robomem.world import SimulatedRobot
 
 
@@ -61,7 +62,11 @@ class Episode:
             timezone="UTC",
             models=lambda models: cached_models.SharedModels(models, self._cache, self._threads),
         )
-        return self._opened.enter_context(memory)
+        self._opened.enter_context(memory)
+        # A machine embeds the vocabulary once, which is slow and no part of any episode's time.
+        with cached_models.loading():
+            _ = Describer(memory.models, memory.vocabulary, memory.config.labels).names
+        return memory
 
     def history(
         self,

@@ -114,7 +114,7 @@ def _set_in(config: Config) -> dict[str, Any]:
 
 
 def _dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": leaf for inner, leaf in _dotted(value).items()}

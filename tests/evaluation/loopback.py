@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from conftest import unavailable
 from robomem.evaluation.summary import comparable
+from robomem.resources import cache_folder
 
 ROBOMEM = (sys.executable, "-m", "robomem")
 TESTS = Path(__file__).parents[1]
@@ -57,6 +59,9 @@ def assert_ray_equals_one_process(folder, *arguments):
     """`robomem eval ARGUMENTS` both ways, each from an empty cache. Give it two seeds or more."""
     runs = []
     for name, flags in (("one", ()), ("ray", ("--ray", "local", "--workers", 2))):
+        (folder / name / "cache").mkdir(parents=True)
+        for embedded in cache_folder().glob("vocabulary-*.npy"):  # slow, and no part of a run
+            shutil.copy(embedded, folder / name / "cache")
         run = run_on_loopback(folder / name, *ROBOMEM, "eval", *arguments, "--json", *flags)
         assert run.returncode == 0, run.stderr
         summary = json.loads(run.stdout)

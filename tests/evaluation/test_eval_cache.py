@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ import pytest
 import robomem
 from evaluation.block_suites import MODELS, Moody, RedFinder
 from robomem.evaluation.cache import Cache
-from robomem.evaluation.cached_models import SharedModels, _Model
+from robomem.evaluation.cached_models import SharedModels, _Model, clock
 from robomem.evaluation.history import open_history
 from robomem.models import ModelConfig, Models
 from stage import ROOM, glance
@@ -167,6 +168,16 @@ def test_each_model_is_keyed_by_its_own_settings(cache, change, threads, misses)
         models.embedder.embed_texts(["a mug"])
         models.detector.detect(FRAMES[0].color)
     assert cache.usage.misses == 2 + misses
+
+
+def test_the_clock_stands_still_while_a_model_loads(cache, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(Moody, "__init__", lambda _: now.__setitem__(0, now[0] + 60))
+    start = clock()
+    SharedModels(CONFIG, cache, 1).embedder.embed_texts(["a mug"])
+    now[0] += 2
+    assert (now[0], clock() - start) == pytest.approx((62, 2))
 
 
 @pytest.mark.models
