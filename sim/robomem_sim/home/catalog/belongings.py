@@ -132,16 +132,16 @@ def radio(rng: Generator) -> Model:
 
 
 def headphones(rng: Generator) -> Model:
-    """They lie flat, with the band away from the viewer."""
+    """They lie flat, with the band at the back."""
     angles = np.linspace(-0.35, np.pi + 0.35, 13)
-    band = sweep(np.column_stack([0.08 * np.cos(angles), 0.095 * np.sin(angles)]), 0.007, 6)
+    band = sweep(np.column_stack([0.08 * np.cos(angles), 0.115 * np.sin(angles)]), 0.008, 6)
     cup = lathe([(0.043, 0), (0.04, 0.014), (0.025, 0.024), (0, 0.026)], 12)
     pad = lathe([(0, -0.008), (0.022, -0.008), (0.028, -0.02), (0.042, -0.016), (0.044, 0)], 12)
     cups, pads = (
         [mesh.turned("y", 90 * s).turned("z", -12 * s).at(0.052 * s, -0.05, 0.044) for s in (-1, 1)]
         for mesh in (cup, pad)
     )
-    arch = band.scaled(1, 2.2, 1).turned("x", -102).at(0, -0.01, 0.036)
+    arch = band.scaled(1, 2.2, 1).turned("x", -105).at(0, -0.01, 0.048)
     parts = merged({pick(rng, [BLACK, glaze(rng)]): [*cups, arch]}, {shaded(STEEL, 0.25): pads})
     return resting(parts, 0.25)
 

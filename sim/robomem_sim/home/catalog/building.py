@@ -4,31 +4,43 @@ from functools import partial
 
 from numpy.random import Generator
 
-from robomem_sim.home.catalog.palette import BLACK, BRASS, WALNUT, WHITE_PAINT, pick
+from robomem_sim.home.catalog.palette import (
+    BLACK,
+    BRASS,
+    CHERRY,
+    PAINTS,
+    STEEL,
+    WALNUT,
+    WHITE_PAINT,
+    pick,
+    shaded,
+)
 from robomem_sim.home.modelling import prints
-from robomem_sim.home.modelling.meshes import Mesh, ball, box, panel
+from robomem_sim.home.modelling.meshes import Mesh, box, panel
 from robomem_sim.home.modelling.model import Material, Model
 
 
 def door(rng: Generator) -> Model:
-    wood = pick(rng, [WHITE_PAINT, WALNUT])
-    casing = [box(0.07, 0.04, 2.04).at(x, -0.02) for x in (-0.45, 0.45)]
-    casing.append(box(0.97, 0.04, 0.07).at(0, -0.02, 2.04))
+    """Never the colour of a wall, and well proud of it, so that both colour and depth show it."""
+    finish = pick(rng, [CHERRY, WALNUT, *PAINTS[3:], Material((0.55, 0.16, 0.15))])
+    casing = [box(0.07, 0.09, 2.04).at(x, -0.045) for x in (-0.45, 0.45)]
+    casing.append(box(0.97, 0.09, 0.07).at(0, -0.045, 2.04))
     grooves, panels = [], []
     for x in (-0.18, 0.18):
-        for z, height in ((0.2, 0.62), (1.04, 0.82)):
-            grooves.append(panel(0.26, height).at(x, -0.021, z))
-            panels.append(box(0.22, 0.012, height - 0.04, 0.005).at(x, -0.024, z + 0.02))
-    red, green, blue = wood.color
+        for z, height in ((0.2, 0.62), (1.1, 0.76)):
+            grooves.append(panel(0.26, height).at(x, -0.071, z))
+            panels.append(box(0.21, 0.008, height - 0.05).at(x, -0.074, z + 0.025))
+    lever = [
+        box(0.055, 0.008, 0.2).at(0.36, -0.074, 0.87),
+        box(0.14, 0.03, 0.025).at(0.31, -0.09, 1),
+    ]
     return Model(
         {
-            wood: [box(0.815, 0.02, 2.025).at(0, -0.01, 0.006), *casing, *panels],
-            Material((0.68 * red, 0.68 * green, 0.68 * blue)): grooves,
-            BLACK: [panel(0.84, 2.04).at(y=-0.002)],
-            BRASS: [
-                ball(0.028).at(0.35, -0.055, 0.98),
-                box(0.05, 0.012, 0.18).at(0.35, -0.026, 0.87),
-            ],
+            finish: [box(0.815, 0.07, 2.025).at(0, -0.035, 0.006), *panels],
+            shaded(finish, 0.55): grooves,
+            WHITE_PAINT: casing,
+            BLACK: [panel(0.84, 2.04).at(y=-0.05)],
+            pick(rng, [BRASS, STEEL]): lever,
         }
     )
 

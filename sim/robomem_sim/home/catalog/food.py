@@ -19,8 +19,9 @@ def apple(rng: Generator) -> Model:
     fruit, stalk = lathe(curve(outline, 14), 14), _stalk(0.06, 0.03)
     blush = pick(rng, [(0.68, 0.08, 0.1), (0.76, 0.14, 0.12), (0.5, 0.74, 0.16)])
     skin = Material(texture=partial(textures.apple_skin, blush), gloss=0.5)
-    parts = {skin: [fruit], BARK: [stalk]}
-    return resting(parts, 0.19, [[fruit], [stalk]], scale=rng.uniform(0.93, 1.03))
+    sprig = leaf(0.036, 0.02).turned("x", 40).turned("y", -25).at(z=0.078)
+    parts = {skin: [fruit], BARK: [stalk], shaded(FOLIAGE, 0.8): [sprig]}
+    return resting(parts, 0.19, [[fruit], [stalk, sprig]], scale=rng.uniform(0.93, 1.03))
 
 
 def orange(rng: Generator) -> Model:

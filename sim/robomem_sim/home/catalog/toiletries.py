@@ -66,7 +66,7 @@ def shampoo_bottle(rng: Generator) -> Model:
     parts = {
         Material(color, gloss=0.7): [body],
         printed(packaging.shampoo, color): both_sides(panel(0.058, 0.095).at(0, -0.0235, 0.045)),
-        pick(rng, [PORCELAIN, shaded(Material(color), 0.5)]): [cap],
+        shaded(Material(color), 0.5): [cap],
     }
     return resting(parts, 0.42, scale=rng.uniform(0.95, 1.08))
 

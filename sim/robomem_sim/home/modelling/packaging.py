@@ -63,11 +63,11 @@ def cereal(color: Color, name: str) -> Array:
 
 
 def shampoo(color: Color) -> Array:
-    sheet = Sheet(96, 128, PAPER)
-    sheet.write("Shampoo", 0.5, 0.2, 0.16, INK)
+    sheet = Sheet(96, 128, color)
+    sheet.write("Shampoo", 0.5, 0.2, 0.165, INK)
     for x in (0.3, 0.44, 0.58):
         hair = [(x + 0.08 * np.sin(9 * y), y) for y in np.linspace(0.38, 0.9, 9)]
-        sheet.line(hair, 0.06, color)
+        sheet.line(hair, 0.06, PAPER)
     sheet.band(0, 0.05, GILT)
     return sheet.picture()
 

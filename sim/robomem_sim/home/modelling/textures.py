@@ -48,7 +48,7 @@ def cushion_cover(pattern: int) -> Array:
 def apple_skin(blush: Color) -> Array:
     """Streaks of a colour over yellow-green, which shows most round the stalk."""
     shape = (64, 128)
-    bare = 0.09 * noise(11, (3, 40), shape) + np.linspace(1.0, -0.2, 64)[:, None] ** 3
+    bare = 0.05 * noise(11, (3, 40), shape) + np.linspace(1.0, -0.2, 64)[:, None] ** 3
     share = np.clip(bare + 0.14 * noise(15, (2, 4), shape), 0, 1)[..., None]
     return np.asarray((1 - share) * blush + share * (0.85, 0.8, 0.3))
 
