@@ -31,7 +31,7 @@ from robomem_sim.home.sensor import intrinsics, measure_color
 
 SIZE = (640, 480)
 MAX_TWIST_RAD = math.radians(60)  # from facing the camera
-TILE_PX, SHEET_COLUMNS = 128, 10
+TILE_PX, SHEET_COLUMNS = 108, 11
 _ROOM = Model(
     {
         Material((0.7, 0.6, 0.5)): [box(8, 8, 0.1).at(z=-0.1)],
@@ -111,7 +111,7 @@ def main() -> None:
         crops = [crop(*photo, 1 if options.sheet else 0.5).copy() for photo in photos]
     labels = [label for label, _ in shots]
     if options.sheet:
-        contact_sheet(list(zip(crops, labels, strict=True))).save(options.sheet)
+        contact_sheet(list(zip(crops, labels, strict=True))).save(options.sheet, optimize=True)
     else:
         report(labels, crops)
 

@@ -53,7 +53,7 @@ def banana(rng: Generator) -> Model:
     fruit = sweep(arc, radii).turned("x", -90)
     rings = fruit.vertices.reshape(len(angles), -1, 3)
     parts = {Material(texture=textures.banana_skin, gloss=0.1): [fruit]}
-    return resting(parts, 0.15, [rings[:6], rings[5:11], rings[10:]])
+    return resting(parts, 0.15, [list(rings[start : start + 6]) for start in (0, 5, 10)])
 
 
 def bell_pepper(rng: Generator) -> Model:

@@ -20,8 +20,8 @@ def mug(rng: Generator) -> Model:
     loop = np.column_stack([r - 0.002 + 0.034 * np.cos(angles), h / 2 + 0.03 * np.sin(angles)])
     handle = sweep(loop, 0.007, 6)
     wall = staves([(r - 0.004, 0), (r, 0.008), (r, h), (r - 0.005, h), (r - 0.005, 0)], 16, 8)
-    pieces = [[cylinder(r - 0.004, 0.009)], *wall, [handle]]
-    return resting({glaze(rng): [outside, handle], _INSIDE: [inside]}, 0.33, pieces)
+    parts = {glaze(rng): [outside, handle], _INSIDE: [inside]}
+    return resting(parts, 0.33, [[cylinder(r - 0.004, 0.009)], *wall, [handle]])
 
 
 def bowl(rng: Generator) -> Model:

@@ -72,7 +72,7 @@ def _books(rng: Generator, bay: Bay) -> list[Mesh]:
     width, blocks = (bay.width - BOARD_M) / 7, []
     for place in range(int(rng.integers(6, 8))):
         block = box(width, rng.uniform(0.17, 0.21), rng.uniform(0.2, 0.27)).printed()
-        uv = (block.uv * (4, 1) + (rng.integers(13), 0)) / (16, 1)
+        uv = (block.uv * (4, 1) + np.array([rng.integers(13), 0])) / (16, 1)
         blocks.append(replace(block, uv=uv).at((place - 3) * width, -0.03, bay.z + BOARD_M / 2))
     return blocks
 

@@ -55,7 +55,7 @@ class Sheet:
 
     def picture(self) -> Array:
         """RGB from 0 to 1."""
-        return np.asarray(self._image.reduce(OVERSAMPLING)) / 255
+        return np.asarray(np.divide(self._image.reduce(OVERSAMPLING), 255))
 
     def _pixels(self, points: Sequence[Point]) -> list[Point]:
         return [(x * self._size[0], y * self._size[1]) for x, y in points]
