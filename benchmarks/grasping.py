@@ -66,7 +66,7 @@ def lift(world: HomeWorld, expert: Expert, thing: Thing) -> None:
 def set_down(world: HomeWorld, expert: Expert, thing: Thing, counts: Counter[str]) -> Array:
     """On another spot of the same furniture if there is one, and else on its own. Gives it."""
     own = thing.world_from_model[:3, 3]
-    spots = free_spots(world.scene, thing, world.scene.by_id[thing.on or ""])
+    spots = free_spots(world.scene, thing, world.scene.by_id[thing.on]) if thing.on else own[None]
     spots = np.random.default_rng(0).permutation(spots)
     distances = np.linalg.norm(spots - own, axis=1)
     spots = spots[(distances >= ELSEWHERE_M[0]) & (distances <= ELSEWHERE_M[1])]
@@ -116,7 +116,7 @@ def main(first: int, count: int) -> None:
                 kinds[thing.label][SUCCESS] += 1
             except Failure as failure:
                 kinds[thing.label][str(failure)] += 1
-                print(f"seed {seed}, {thing.id} on {thing.on}: {failure}", flush=True)
+                print(f"seed {seed}, {thing.label} {thing.id}: {failure}", flush=True)
             robot_s += world.time - started
     for label, results in sorted(kinds.items()):
         print(f"{label:20} {results[SUCCESS]:3} of {results.total()}")

@@ -1,6 +1,7 @@
 """What every robot adapter must do. Inherit `RobotContract` and give it a `robot` fixture.
 
 Each test needs a robot at rest, with half a metre of free floor round it and a still scene in view.
+An arm needs room for its gripper to rise by 15 cm, and the tests put it back where it was.
 Tests of a capability that it lacks are skipped.
 """
 
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 from robomem.errors import RobomemError, RobotError
-from robomem.geometry import invert, is_rigid, planar_pose, transform, vector
+from robomem.geometry import invert, is_rigid, planar_pose, rigid, transform, vector
 from robomem.robot import Command, Drive, FollowChunk, Interact, LookAt, Navigate, Outcome
 
 TIMEOUT_S = 30.0
@@ -46,6 +47,14 @@ def world_points(frame):
     return transform(frame.world_from_camera, points)
 
 
+def rise(observation, metres, steps=10, period=0.1, opening=None):
+    """A chunk that raises the gripper evenly from where it is."""
+    heights = np.linspace(0, metres, steps + 1)[1:]
+    poses = [rigid(np.eye(3), (0, 0, z)) @ observation.base_from_gripper for z in heights]
+    opening = observation.joints["gripper_opening"] if opening is None else opening
+    return FollowChunk(np.array(poses), np.full(steps, opening), period)
+
+
 def needs(robot, kind):
     if kind not in robot.capabilities:
         pytest.skip(f"the robot takes no {kind.__name__} commands")
@@ -58,6 +67,21 @@ class RobotContract:
     angle_tolerance_rad = 0.05
     depth_tolerance_m = 0.03
     deadline_tolerance_s = 0.5
+    gripper_tolerance_m = 0.01
+    gripper_tolerance_rad = 0.05
+
+    @pytest.fixture
+    def at_rest(self, robot):
+        """An observation of a robot that has an arm, to whose pose the arm returns afterwards."""
+        needs(robot, FollowChunk)
+        start = robot.observe()
+        yield start
+        carry_out(robot, rise(start, 0, steps=1, period=1.0))
+
+    def assert_gripper_at(self, observation, base_from_gripper):
+        error = invert(base_from_gripper) @ observation.base_from_gripper
+        assert np.linalg.norm(error[:3, 3]) <= self.gripper_tolerance_m
+        assert (np.trace(error[:3, :3]) - 1) / 2 >= math.cos(self.gripper_tolerance_rad)
 
     def assert_at(self, observation, world_from_base):
         error = invert(world_from_base) @ observation.world_from_base
@@ -71,6 +95,8 @@ class RobotContract:
             after = robot.observe()
         if before.world_from_base is not None:
             self.assert_at(after, before.world_from_base)
+        if before.base_from_gripper is not None:
+            self.assert_gripper_at(after, before.base_from_gripper)
 
     def long_command(self, robot):
         """A turn on the spot that takes well over a second."""
@@ -209,6 +235,86 @@ class RobotContract:
             with pytest.raises(RobomemError):
                 robot.send(Drive(0, 0.5, 5), timeout=bad)
         self.assert_still(robot)
+
+    def test_follow_chunk_moves_the_gripper_and_not_the_base(self, robot, at_rest):
+        assert is_rigid(at_rest.base_from_gripper)
+        chunk = rise(at_rest, 0.1, opening=0.04)
+        chunk.base_from_gripper[-1] = chunk.base_from_gripper[-1] @ planar_pose(0, 0, 0.15)
+        after = carry_out(robot, chunk)
+        self.assert_gripper_at(after, chunk.base_from_gripper[-1])
+        assert after.joints["gripper_opening"] == pytest.approx(0.04, abs=self.gripper_tolerance_m)
+        if at_rest.world_from_base is not None:
+            self.assert_at(after, at_rest.world_from_base)
+
+    def test_follow_chunk_keeps_to_its_period(self, robot, at_rest):
+        action = robot.send(rise(at_rest, 0.15, period=0.3), timeout=TIMEOUT_S)
+        start = robot.now()
+        while action.outcome is None:
+            seen = robot.observe()
+            risen = seen.base_from_gripper[2, 3] - at_rest.base_from_gripper[2, 3]
+            assert risen / 0.05 == pytest.approx(
+                min(seen.time - start, 3), abs=self.deadline_tolerance_s
+            )
+        assert action.outcome is Outcome.DONE
+        assert robot.now() - start >= 3 - self.deadline_tolerance_s
+
+    def test_follow_chunk_says_what_is_out_of_reach(self, robot, at_rest):
+        action = robot.send(rise(at_rest, 10, steps=1), timeout=TIMEOUT_S)
+        self.assert_gripper_at(finish(robot, action), at_rest.base_from_gripper)
+        assert action.outcome is Outcome.UNREACHABLE
+
+    @pytest.mark.parametrize("ending", [Outcome.CANCELLED, Outcome.TIMED_OUT])
+    def test_a_chunk_cut_short_stops_the_arm(self, robot, at_rest, ending):
+        timeout = 0.8 if ending is Outcome.TIMED_OUT else TIMEOUT_S
+        action = robot.send(rise(at_rest, 0.15, period=0.4), timeout=timeout)
+        robot.observe()
+        if ending is Outcome.CANCELLED:
+            action.cancel()
+        after = finish(robot, action)
+        assert action.outcome is ending
+        assert after.base_from_gripper[2, 3] < at_rest.base_from_gripper[2, 3] + 0.1
+        self.assert_still(robot)
+
+    def test_arm_and_base_commands_cancel_each_other(self, robot, at_rest):
+        commands = [self.long_command(robot), rise(at_rest, 0.15, period=0.4)]
+        actions = [robot.send(command, timeout=TIMEOUT_S) for command in commands * 2]
+        robot.observe()
+        assert [action.outcome for action in actions] == [Outcome.CANCELLED] * 3 + [None]
+
+    def test_refuses_malformed_chunks(self, robot, at_rest):
+        good = rise(at_rest, 0.1)
+        poses, openings = good.base_from_gripper, good.openings
+        spoilt = np.where(np.arange(len(openings)) == 7, math.nan, 0)
+        for chunk in (
+            FollowChunk(poses + spoilt[:, None, None], openings, 0.1),
+            FollowChunk(poses, openings + spoilt, 0.1),
+            FollowChunk(poses, openings + math.inf, 0.1),
+            FollowChunk(2 * poses, openings, 0.1),
+            FollowChunk(poses, openings[1:], 0.1),
+            FollowChunk(poses[0], openings[:4], 0.1),
+            FollowChunk(poses[:0], openings[:0], 0.1),
+            *(FollowChunk(poses, openings, period) for period in (0, -1, math.nan, math.inf)),
+        ):
+            with pytest.raises(RobomemError):
+                robot.send(chunk, timeout=TIMEOUT_S)
+        with pytest.raises(RobomemError):
+            robot.send(good, timeout=math.nan)
+        self.assert_gripper_at(robot.observe(), at_rest.base_from_gripper)
+
+    def test_interact_says_what_is_out_of_reach(self, robot):
+        needs(robot, Interact)
+        action = robot.send(Interact("open", (500, 500, 500)), timeout=TIMEOUT_S)
+        finish(robot, action)
+        assert action.outcome is Outcome.UNREACHABLE
+
+    def test_a_refused_interaction_leaves_the_command_running(self, robot):
+        needs(robot, Interact)
+        running = robot.send(self.long_command(robot), timeout=TIMEOUT_S)
+        for command in (Interact("open", (math.nan, 0, 0)), Interact("levitate", (1, 0, 0))):
+            with pytest.raises(RobomemError):
+                robot.send(command, timeout=TIMEOUT_S)
+        robot.observe()
+        assert running.outcome is None
 
     def test_close_ends_the_command_and_can_be_repeated(self, robot):
         with robot as entered:

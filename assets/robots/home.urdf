@@ -22,8 +22,8 @@
     <visual><origin xyz="0 -0.18 0.06" rpy="1.5707963 0 0"/><geometry><cylinder radius="0.06" length="0.04"/></geometry><material name="rubber"/></visual>
     <visual><origin xyz="0.17 0 0.025"/><geometry><sphere radius="0.025"/></geometry><material name="rubber"/></visual>
     <visual><origin xyz="-0.17 0 0.025"/><geometry><sphere radius="0.025"/></geometry><material name="rubber"/></visual>
-    <visual><origin xyz="0 0 0.68"/><geometry><cylinder radius="0.025" length="1.06"/></geometry><material name="metal"/></visual>
-    <collision><origin xyz="0 0 0.68"/><geometry><cylinder radius="0.025" length="1.06"/></geometry></collision>
+    <visual><origin xyz="0 0 0.665"/><geometry><cylinder radius="0.025" length="1.03"/></geometry><material name="metal"/></visual>
+    <collision><origin xyz="0 0 0.665"/><geometry><cylinder radius="0.025" length="1.03"/></geometry></collision>
   </link>
 
   <!-- Head: both axes cross at the camera's centre. Pan is to the left, tilt upwards. -->
@@ -33,10 +33,10 @@
   </joint>
   <link name="neck">
     <inertial>
-      <origin xyz="0 0 -0.04"/><mass value="0.2"/>
-      <inertia ixx="7.5e-05" iyy="7.5e-05" izz="0.00014" ixy="0" ixz="0" iyz="0"/>
+      <origin xyz="0 0 -0.05"/><mass value="0.2"/>
+      <inertia ixx="3.6e-05" iyy="3.6e-05" izz="1.9e-05" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <visual><origin xyz="0 0 -0.04"/><geometry><cylinder radius="0.032" length="0.02"/></geometry><material name="dark"/></visual>
+    <visual><origin xyz="0 0 -0.05"/><geometry><cylinder radius="0.012" length="0.04"/></geometry><material name="dark"/></visual>
   </link>
   <joint name="head_tilt" type="revolute">
     <parent link="neck"/><child link="head"/><origin xyz="0 0 0"/><axis xyz="0 -1 0"/>
@@ -64,9 +64,9 @@
   <link name="carriage">
     <inertial>
       <origin xyz="0 0 0"/><mass value="0.8"/>
-      <inertia ixx="0.00097" iyy="0.00097" izz="0.00085" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.00055" iyy="0.00055" izz="0.00062" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <visual><origin xyz="0 0 0"/><geometry><cylinder radius="0.04" length="0.09"/></geometry><material name="dark"/></visual>
+    <visual><origin xyz="0 0 0"/><geometry><cylinder radius="0.034" length="0.06"/></geometry><material name="dark"/></visual>
   </link>
   <joint name="shoulder_yaw" type="revolute">
     <parent link="carriage"/><child link="turret"/><origin xyz="0 0 0"/><axis xyz="0 0 1"/>

@@ -1,5 +1,6 @@
 """The home's true state, and how it changes with time."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,6 +21,7 @@ from robomem_sim.home.scene import Scene
 from robomem_sim.home.settings import DEFAULT_START_S, LATEST_S, HomeSettings
 
 AIMING_ROUNDS = 6  # each shrinks a goal's error about a hundredfold
+ARM_STEP_S = 0.25  # the arm's physics takes the base's path as straight for this long
 
 
 class HomeWorld(World):
@@ -142,6 +144,11 @@ class HomeWorld(World):
     def step(self, seconds: float) -> None:
         """Advance the clock and the robot's command. The residents wait."""
         self.time += seconds
+        parts = 1 if self.arm.stowed and not self.arm.busy else math.ceil(seconds / ARM_STEP_S)
+        for _ in range(parts):
+            self._move(seconds / parts)
+
+    def _move(self, seconds: float) -> None:
         if self._motion and self._motion.outcome is None:
             self.posture, travel = self._motion.advance(self.posture, seconds, self.obstacles)
             self._travel += travel

@@ -36,13 +36,14 @@ class Clearance:
         self._robot = model.body_rootid[model.geom_bodyid] == model.body("base").id
         self._gripper_from_base = invert(Links().base_from("gripper", STOWED))
 
-    def hand_fits(self, world_from_gripper: Array, opening: float, world_from_thing: Array) -> bool:
+    def hand_fits(
+        self, world_from_gripper: Array, opening: float, world_from_thing: Array, close: bool
+    ) -> bool:
         """Whether the open hand alone has room: a quick test that needs no base pose."""
         world_from_base = world_from_gripper @ self._gripper_from_base
         pairs, gaps = self._gaps(world_from_base, with_opening(STOWED, opening), world_from_thing)
         counted = self._hand[pairs].any(axis=1) & ~self._robot[pairs].all(axis=1)
-        wanted = np.where(self._finger[pairs].any(axis=1), FINGERS_M, HAND_M)
-        return not (counted & (gaps < wanted)).any()
+        return not (counted & (gaps < self._wanted(pairs, close))).any()
 
     def arm_fits(
         self,
@@ -58,9 +59,13 @@ class Clearance:
         counted = limb | thing & held
         if held:
             counted &= ~(thing & self._hand[pairs].any(axis=1))
-        wanted = np.where(self._finger[pairs].any(axis=1), FINGERS_M, HAND_M)
-        wanted = np.where(limb, wanted, RESTING_M) if close else np.full(len(gaps), PASSING_M)
-        return not (counted & (gaps < wanted)).any()
+        return not (counted & (gaps < self._wanted(pairs, close))).any()
+
+    def _wanted(self, pairs: Array, close: bool) -> Array | float:
+        if not close:
+            return PASSING_M
+        kinds = [self._finger[pairs].any(axis=1), self._limb[pairs].any(axis=1)]
+        return np.select(kinds, [FINGERS_M, HAND_M], RESTING_M)
 
     def _gaps(self, base: Array, angles: Array, thing: Array) -> tuple[Array, Array]:
         """The pairs of geoms (N, 2) that are near each other, and their distances."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -19,7 +21,8 @@ OPPOSED = 0.85  # the least cosine between a pad and the surface under it
 LEVEL = 0.35  # a surface whose normal rises less than this is pinched level
 STEEP = 0.8  # one whose normal rises more than this is not pinched
 SAFE_TORQUE_N_M = 0.2  # about a third of what the pads can hold
-PITCHES_DEG = (65, 40, 15)  # below the horizontal, besides straight down
+PITCHES_DEG = (90, 65, 40, 15)  # below the horizontal
+LEVEL_COST = 0.3  # of a grasp from the side, which suits fewer base poses
 UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -32,20 +35,22 @@ class Grasp:
     cost: float
 
 
-def grasps(thing: Thing) -> list[Grasp]:
+@lru_cache(maxsize=1)  # the expert asks for a place to stand, and again once there
+def grasps(thing: Thing) -> tuple[Grasp, ...]:
     """Pinches between opposed surfaces. Whether the hand has room is not considered."""
-    found = []
-    for centre, axis, width, cost in _pinches(thing):
-        ahead = np.cross(axis, UP)
-        ahead /= np.linalg.norm(ahead)
-        down = np.cross(axis, ahead)
-        for pitch in map(math.radians, (90, *PITCHES_DEG)):
-            for side in (1, -1):
-                z = math.sin(pitch) * down + side * math.cos(pitch) * ahead
-                x = side * axis  # this keeps the wrist camera on top
-                pose = rigid(np.column_stack([x, np.cross(z, x), z]), centre)
-                found.append(Grasp(pose, width, cost + 0.3 * math.cos(pitch)))
-    return sorted(found, key=lambda grasp: grasp.cost)
+    if not (pinches := list(_pinches(thing))):
+        return ()
+    centres, axes, widths, costs = map(np.array, zip(*pinches, strict=True))
+    ahead = np.cross(axes, UP)
+    ahead /= np.linalg.norm(ahead, axis=1, keepdims=True)
+    down = np.cross(axes, ahead)
+    found: list[Grasp] = []
+    for pitch, side in product(map(math.radians, PITCHES_DEG), (1, -1)):
+        z = math.sin(pitch) * down + side * math.cos(pitch) * ahead
+        x = side * axes  # this keeps the wrist camera on top
+        poses = map(rigid, np.stack([x, np.cross(z, x), z], axis=-1), centres)
+        found += map(Grasp, poses, widths, costs + LEVEL_COST * math.cos(pitch))
+    return tuple(sorted(found, key=lambda grasp: grasp.cost))
 
 
 def _pinches(thing: Thing) -> Iterator[tuple[Array, Array, float, float]]:
@@ -54,15 +59,14 @@ def _pinches(thing: Thing) -> Iterator[tuple[Array, Array, float, float]]:
     points = transform(thing.world_from_model, points)
     normals = normals @ thing.world_from_model[:3, :3].T
     balance = transform(thing.world_from_model, centre_of_mass(thing.model))
-    seen = set()
+    squares, seen = (points**2).sum(axis=1), set()
     for index in np.flatnonzero(np.abs(normals[:, 2]) < STEEP)[:PINCHES_TRIED]:
         start, axis = points[index], normals[index].copy()
         if abs(axis[2]) < LEVEL:
             axis[2] = 0
             axis /= np.linalg.norm(axis)
-        offsets = start - points
-        depths = offsets @ axis
-        under = np.einsum("ij,ij->i", offsets, offsets) - depths**2 < PAD_RADIUS_M**2
+        depths = start @ axis - points @ axis
+        under = squares - 2 * (points @ start) + squares[index] - depths**2 < PAD_RADIUS_M**2
         depths, facing = depths[under], normals[under] @ axis
         exits = depths[(facing < -OPPOSED) & (depths > 0)]
         # Through the nearest wall, as on a rim, and right across.

@@ -41,13 +41,15 @@ class Physics:
         model = self._model
         tuning.tune_contacts(model)
         self._pads = [int(model.body(f"{side}_finger").geomadr[0]) for side in ("left", "right")]
+        for name in self._bodies.keys() - set(moving):
+            tree = model.body_treeid[self._bodies[name]]
+            model.tree_sleep_policy[tree] = mujoco.mjtSleepPolicy.mjSLEEP_INIT
+        # MuJoCo refuses to start a thing asleep that it sees touching one that is awake.
+        model.opt.disableflags ^= mujoco.mjtDisableBit.mjDSBL_CONTACT
         self._data = data = mujoco.MjData(model)
+        model.opt.disableflags ^= mujoco.mjtDisableBit.mjDSBL_CONTACT
         data.qpos[_BASE], data.qpos[_ARM] = base, angles
         mujoco.mj_forward(model, data)
-        for name, body in self._bodies.items():
-            if name not in moving:
-                tree = model.body_treeid[body]
-                data.tree_asleep[tree] = tree
         self._kept = data.xpos.copy(), data.xquat.copy()
 
     def fits(self, scene: Scene, base: Array, moving: Collection[str]) -> bool:

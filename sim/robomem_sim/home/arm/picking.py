@@ -52,8 +52,10 @@ def _roomy(thing: Thing, clearance: Clearance) -> Iterator[tuple[Array, float]]:
         for spare, rise in product(SPARE_OPENINGS_M, RISES_M if low else RISES_M[:1]):
             pose = raised(grasp.world_from_gripper, rise)
             opening = min(grasp.width + spare, MAX_OPENING_M)
-            on_the_way = pose, backed(pose, APPROACH_M / 2)
-            if all(clearance.hand_fits(at, opening, thing.world_from_model) for at in on_the_way):
+            if all(
+                clearance.hand_fits(backed(pose, back), opening, thing.world_from_model, close)
+                for back, close in ((0, True), (APPROACH_M, False), (APPROACH_M / 2, True))
+            ):
                 yield pose, opening
                 break
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from robomem.geometry import Array, transform
-from robomem_sim.home.body import RADIUS_M
+from robomem_sim.home import boxes
+from robomem_sim.home.body import CAMERA_HEIGHT_M, RADIUS_M
 from robomem_sim.home.obstacles import Obstacles, distance
 from robomem_sim.home.scene import Scene, Thing, outline
 from robomem_sim.home.world import HomeWorld
@@ -28,10 +29,11 @@ def stands(world: HomeWorld, point: Array) -> Array:
     yaws, distances = np.meshgrid(np.arange(BEARINGS) * math.tau / BEARINGS, DISTANCES_M)
     x, y = point[0] - distances * np.cos(yaws), point[1] - distances * np.sin(yaws)
     rows = np.stack([x, y, yaws, distances], axis=-1).reshape(-1, 4)
-    rows = rows[has_room(world, rows[:, :2])]
-    return np.asarray(
-        rows[_floor(world.obstacles(), world.scene.start).query(rows[:, :2])[0] < CUT_OFF_M]
-    )
+    walls = np.array([boxes.around(solid) for solid in world.scene.shell.solids])
+    heads = np.column_stack([rows[:, :2], np.full(len(rows), CAMERA_HEIGHT_M)])
+    in_sight = boxes.in_sight(np.array([*point[:2], CAMERA_HEIGHT_M]), heads, walls)
+    off_floor, _ = _floor(world.obstacles(), world.scene.start).query(rows[:, :2])
+    return np.asarray(rows[in_sight & (off_floor < CUT_OFF_M) & has_room(world, rows[:, :2])])
 
 
 def has_room(world: HomeWorld, points: Array) -> Array:
