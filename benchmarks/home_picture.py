@@ -46,7 +46,7 @@ def view_of(renderer: Renderer, world: HomeWorld, label: str) -> Array:
     return renderer.render(world.scene, Posture(x, y, yaw, tilt=-0.22).world_from_camera)[0]
 
 
-def main(path: str, seed: str = "3") -> None:
+def main(path: str, seed: str = "7") -> None:
     world, renderer = HomeWorld(HomeSettings(seed=int(seed), rooms=6)), Renderer(*SIZE)
     world.pass_time(EVENING_S)
     small = PLAN[0] // len(SUBJECTS), PLAN[1] // len(SUBJECTS)

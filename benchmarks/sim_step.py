@@ -13,6 +13,7 @@ import numpy as np
 from robomem.robot import Drive
 from robomem_sim.home import HomeRobot, connect
 from robomem_sim.home.body import Posture
+from robomem_sim.home.house.builder import build_home
 from robomem_sim.home.obstacles import distance
 
 SIZES = ((320, 240), (640, 480))
@@ -44,6 +45,7 @@ def main(first: int = 0, count: int = 3, rooms: int = 6) -> None:
     for width, height in SIZES:
         connecting, steps = [], []
         for seed in range(first, first + count):
+            build_home.cache_clear()
             began = cpu_seconds()
             with connect(seed=seed, rooms=rooms, width=width, height=height) as robot:
                 robot.observe()
