@@ -118,24 +118,34 @@ def local_cluster(workers: int, threads: int) -> Iterator[Any]:
     with environment(variables):
         ray = _import_ray()
         try:
-            # Even with the dashboard and usage statistics off, Ray starts the dashboard's process,
-            # which asks the clouds' metadata addresses where it is. No option prevents that.
-            with (
-                patch("ray._private.node.Node.start_api_server"),
-                patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-            ):
-                ray.init(
-                    address="local",
-                    num_cpus=workers * threads,
-                    include_dashboard=False,
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    log_to_driver=False,
-                    logging_level=logging.ERROR,
-                    _node_ip_address="127.0.0.1",
-                )
+            _start(ray, workers * threads)
             yield ray
         finally:
             ray.shutdown()
+
+
+def _start(ray: Any, cpus: int) -> None:
+    try:
+        # Even with the dashboard and usage statistics off, Ray starts the dashboard's process,
+        # which asks the clouds' metadata addresses where it is. No option prevents that.
+        with (
+            patch("ray._private.node.Node.start_api_server"),
+            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        ):
+            ray.init(
+                address="local",
+                num_cpus=cpus,
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+                _node_ip_address="127.0.0.1",
+            )
+    except Exception as error:  # Ray raises a bare Exception when its start times out
+        raise SetupError(
+            f"Ray could not start: {error}",
+            "Try again when the machine is less busy, or leave out --ray: the results are equal.",
+        ) from error
 
 
 @contextmanager
