@@ -13,6 +13,7 @@ from robomem.robot import Drive, FollowChunk, Outcome
 from robomem_sim.home import HomeSettings, body
 from robomem_sim.home.arm import Arm, link_models, physics
 from robomem_sim.home.arm.expert import Expert
+from robomem_sim.home.arm.grasps import grasps
 from robomem_sim.home.arm.ik import InverseKinematics
 from robomem_sim.home.arm.joints import JOINTS, STOWED
 from robomem_sim.home.arm.kinematics import Links
@@ -228,6 +229,15 @@ def test_the_expert_takes_a_thing_to_another_table(room, label, height):
     assert where(world, "it") == pytest.approx(spot, abs=0.01)
     assert (world.scene.by_id["it"].on, world.arm.stowed) == ("goal", True)
     assert world.events(0, world.time)[-1].new.on == "goal"
+
+
+def test_grasps_span_a_thin_side_with_the_camera_on_top():
+    found = grasps(block(size=(0.04, 0.2, 0.1)))
+    poses = np.array([grasp.world_from_gripper for grasp in found])
+    assert [grasp.width for grasp in found] == pytest.approx([0.04] * len(found))
+    assert np.abs(poses[:, 0, 0]) == pytest.approx(1)
+    assert poses[:, 2, 1].max() < 1e-9
+    assert poses[0, :3, 3] == pytest.approx((0.6, 0, TABLE_M + 0.05), abs=0.025)
 
 
 def test_the_expert_says_what_it_cannot_do(room):

@@ -47,7 +47,7 @@ def grasps(thing: Thing) -> tuple[Grasp, ...]:
     found: list[Grasp] = []
     for pitch, side in product(map(math.radians, PITCHES_DEG), (1, -1)):
         z = math.sin(pitch) * down + side * math.cos(pitch) * ahead
-        x = side * axes  # this keeps the wrist camera on top
+        x = -side * axes  # this keeps the wrist camera on top
         poses = map(rigid, np.stack([x, np.cross(z, x), z], axis=-1), centres)
         found += map(Grasp, poses, widths, costs + LEVEL_COST * math.cos(pitch))
     return tuple(sorted(found, key=lambda grasp: grasp.cost))

@@ -17,7 +17,8 @@ from robomem_sim.home.arm.places import HANDY_M
 from robomem_sim.home.scene import Thing
 
 RISES_M = (0.0, 0.004, 0.008, 0.011)  # tried in turn, until the fingertips clear the top
-LIFTS_M = (0.1, 0.06)
+# Metres, and whether it may end close to something, as under a shelf.
+LIFTS = ((0.1, False), (0.06, False), (0.06, True))
 LEANING = 0.3  # the sine of the angle from straight down at which a gripper leans
 ASKEW_RAD = math.radians(55)  # the most that a leaning gripper points off the base's heading
 TWISTED_RAD = math.radians(108)  # the same for the camera of one that points down
@@ -75,7 +76,8 @@ def _lift(start: Path, grasp: Array, opening: float) -> Path:
     before = backed(grasp, APPROACH_M)
     # The poses most likely to fail are tried first, alone.
     gripped = start.jump(grasp, opening).grip()
-    lifted = moves.first_way(LIFTS_M, lambda height: gripped.jump(raised(grasp, height))).pose
+    lifts = ((raised(grasp, height), None, close) for height, close in LIFTS)
+    lifted = moves.first_way(lifts, lambda lift: gripped.jump(*lift)).pose
     start.jump(before, opening, close=False)
     path = moves.reach_out(start, before, opening).move(grasp, close=True)
     return path.grip().move(lifted, close=True)
