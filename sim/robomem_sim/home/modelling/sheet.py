@@ -55,7 +55,8 @@ class Sheet:
 
     def picture(self) -> Array:
         """RGB from 0 to 1."""
-        return np.asarray(np.divide(self._image.reduce(OVERSAMPLING), 255))
+        pixels: Array = np.asarray(self._image.reduce(OVERSAMPLING)) / 255
+        return pixels
 
     def _pixels(self, points: Sequence[Point]) -> list[Point]:
         return [(x * self._size[0], y * self._size[1]) for x, y in points]
