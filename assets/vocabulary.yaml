@@ -117,7 +117,7 @@
 # Electronics
 - kinds: [electronics, screen]
   size: [0.3, 2]
-  things: [television / tv, computer monitor / display]
+  things: [television / tv, computer monitor / monitor / display]
 - kinds: [electronics, computer]
   size: [0.2, 0.7]
   things: [laptop, desktop computer / pc, tablet / ipad]
@@ -155,9 +155,11 @@
   size: [0.05, 0.9]
   things: [teddy bear, plush toy / stuffed animal, doll, toy car, toy blocks, rubber duck,
     puzzle cube, ball, dog toy]
+- kinds: [ball]
+  size: [0.15, 0.3]
+  things: [football / soccer ball, basketball]
 - size: [0.15, 1.2]
-  things: [football / soccer ball, basketball, tennis racket, baseball bat, skateboard, dumbbell,
-    helmet]
+  things: [tennis racket, baseball bat, skateboard, dumbbell, helmet]
 - kinds: [instrument]
   size: [0.45, 1.5]
   things: [guitar, violin, drum, electric piano]

@@ -1,6 +1,6 @@
 """The loop that joins a robot, perception, the memory and the planner."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from robomem.config import Config
@@ -9,13 +9,16 @@ from robomem.errors import InputError
 from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.mapper import Mapper
+from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
 from robomem.memory.visits import Visit, latest_time
+from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
 from robomem.planning.answers import NOT_UNDERSTOOD, Answer, Recall
 from robomem.planning.language import parse
-from robomem.robot import Observation, Resumable, Robot
+from robomem.robot import Resumable, Robot
 from robomem.skills.motion import Pilot
+from robomem.skills.patrol import Patrol, Patrolled
 from robomem.skills.search import Search
 
 
@@ -43,13 +46,32 @@ class Agent:
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
 
-    def observe(self, frame: Frame, detections: Sequence[Detection] | None = None) -> None:
-        """Fold one frame into memory. `detections`, if given, take the perceiver's place."""
-        self._mapper_for(frame).observe(frame, detections)
+    def observe(
+        self,
+        frame: Frame,
+        detections: Sequence[Detection] | None = None,
+        *,
+        attention: Attention = "normal",
+    ) -> None:
+        """Fold one frame into memory.
 
-    def look_round(self) -> None:
-        """Map what can be seen from here, and look closely at each piece of furniture."""
-        self._search().look_round()
+        Args:
+            detections: Take the perceiver's place.
+            attention: "normal" runs the models if the frame is surprising, "close" always, and
+                "glance" never: its depth then only checks what is known.
+        """
+        self._mapper_for(frame).observe(frame, detections, attention)
+
+    def patrol(
+        self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
+    ) -> Patrolled:
+        """Explore all the floor that can be reached, and look closely at every top.
+
+        Args:
+            max_seconds: On the robot's clock.
+            on_step: Hears each of the result's `steps` as it is taken.
+        """
+        return self._patrol().run(max_seconds, on_step)
 
     def ask(self, question: str, now: When = None) -> Answer:
         """Answer where, how many, is there, or what is on.
@@ -61,22 +83,19 @@ class Agent:
             return NOT_UNDERSTOOD
         if self.robot is None or now is not None or query.kind != "where":
             return Recall(self.memory, now).answer(query)
-        search = self._search()
+        search = Search(self.memory, self._patrol())
         reason = search.locate(query)
         return replace(
             Recall(self.memory).answer(query), stopped_because=reason, steps=search.steps
         )
 
-    def _search(self) -> Search:
+    def _patrol(self) -> Patrol:
         if self.robot is None:
             raise InputError("This agent has no robot.", "Use Agent(memory, connect('home')).")
-        pilot = Pilot(self.robot, self._remember, self._config.looking.timeout)
-        return Search(self.memory, pilot, self._config.looking, self._config.floor)
-
-    def _remember(self, observation: Observation, closely: bool) -> None:
-        for frame in observation.frames.values():
-            if frame.depth is not None and frame.world_from_camera is not None:
-                self._mapper_for(frame).observe(frame, closely=closely)
+        config = self._config
+        pilot = Pilot(self.robot, self.observe, config.driving, config.occupancy)
+        pilot.recall(Keyframes(self.memory.store, pilot.level_from_world))
+        return Patrol(pilot, config.sights)
 
     def _mapper_for(self, frame: Frame) -> Mapper:
         if self._mapper is None:

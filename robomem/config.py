@@ -10,14 +10,16 @@ from pydantic import BaseModel, ValidationError
 
 from robomem.errors import InputError, suggest
 from robomem.memory.config import MemoryConfig
-from robomem.planning.floor_map import FloorConfig
+from robomem.planning.occupancy import OccupancyConfig
+from robomem.planning.sights import SightConfig
 from robomem.resources import CONFIGS
-from robomem.skills.search import LookConfig
+from robomem.skills.motion import DrivingConfig
 
 
 class Config(MemoryConfig):
-    floor: FloorConfig = FloorConfig()
-    looking: LookConfig = LookConfig()
+    driving: DrivingConfig = DrivingConfig()
+    occupancy: OccupancyConfig = OccupancyConfig()
+    sights: SightConfig = SightConfig()
 
 
 def load_config(

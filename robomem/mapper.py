@@ -48,9 +48,12 @@ class Mapper:
         _ = self._perceiver, self._describer.names
 
     def observe(
-        self, frame: Frame, detections: Sequence[Detection] | None = None, *, closely: bool = False
+        self,
+        frame: Frame,
+        detections: Sequence[Detection] | None = None,
+        attention: gate.Attention = "normal",
     ) -> None:
-        """Fold one frame into memory. The models run only if it is surprising, or `closely`."""
+        """Fold one frame into memory. Whatever the attention, its depth checks what is known."""
         config = self._config
         self._updater.catch_up()
         height = float(posed_depth(frame)[1][:3, 3] @ self._up)
@@ -63,11 +66,10 @@ class Mapper:
             if surprise.agreement >= config.absence.min_agreement
             else {}
         )
-        closely = (
-            closely
-            or surprise.worth_a_look
-            or any(looks.get(t.id) is False and t.shown for t in tracks)
+        surprising = surprise.worth_a_look or any(
+            looks.get(track.id) is False and track.shown for track in tracks
         )
+        closely = attention == "close" or (attention == "normal" and surprising)
         close = None
         if closely or detections or self._keyframes.newest(self._visit) is None:
             close = self._look_closely(view, detections, tracks)

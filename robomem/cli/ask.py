@@ -18,6 +18,7 @@ def ask(
         str | None,
         typer.Option("--robot", metavar="NAME_OR_FILE", help="A robot that may go and look."),
     ] = None,
+    seed: options.Seed = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -25,11 +26,10 @@ def ask(
 ) -> None:
     """Ask where something is, how many there are, whether there is one, or what is on it."""
     from robomem.agent import Agent
-    from robomem.connection import connect
 
     with (
         options.open_memory(memory_file, config, overrides, timezone) as memory,
-        connect(robot_name) if robot_name else nullcontext() as robot,
+        options.connect(robot_name, seed) if robot_name else nullcontext() as robot,
     ):
         answer = Agent(memory, robot).ask(" ".join(question), now)
     if as_json:

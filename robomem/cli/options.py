@@ -12,6 +12,7 @@ from robomem.errors import RobomemError
 if TYPE_CHECKING:
     from robomem.config import Config
     from robomem.memory.memory import Memory
+    from robomem.robot import Robot
 
 DEFAULT_MEMORY = Path("memory.db")
 
@@ -29,6 +30,7 @@ Timezone = Annotated[
     str | None,
     typer.Option(metavar="ZONE", help="Such as Europe/Berlin. Default: the memory's own."),
 ]
+Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
 At = Annotated[
     str | None, typer.Option(metavar="TIME", help="As of this time, such as 2026-03-02T09:30.")
 ]
@@ -38,6 +40,12 @@ def settings(config: str | None, overrides: list[str] | None) -> "Config":
     from robomem.config import load_config, parse_overrides
 
     return load_config(config, parse_overrides(overrides or ()))
+
+
+def connect(robot: str, seed: int | None) -> "Robot":
+    from robomem import connection
+
+    return connection.connect(robot) if seed is None else connection.connect(robot, seed=seed)
 
 
 @contextmanager

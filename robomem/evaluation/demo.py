@@ -1,6 +1,7 @@
 """The demo: a robot learns a room, something is moved behind its back, and it is asked where."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from robomem.planning.answers import Answer, listed
 from robomem.world import SimulatedRobot, TrueObject
 
 _TOLERANCE = 0.25  # metres between the answer and the truth
-_AWAY = 3600.0  # seconds
+_NAP = 600.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,14 @@ class DemoResult:
 
 def run_demo(folder: Path, seed: int, config: Config, tell: Callable[[str], None]) -> DemoResult:
     """Play the story through `tell`, and leave its memory and map in `folder`."""
-    with connect("home", seed=seed) as robot, Memory(_unused(folder), config) as memory:
+    with connect("home", seed=seed, rooms=1) as robot, Memory(_unused(folder), config) as memory:
         assert isinstance(robot, SimulatedRobot)
         tell("A robot wakes in a room that it has never seen, and looks round.")
-        Agent(memory, robot).look_round()
+        Agent(memory, robot).patrol()
         tell(f"It has found {listed(memory.objects())}.")
 
-        before = {thing.id: thing for thing in robot.world.truth()}
-        robot.world.pass_time(_AWAY)
-        moved = next(thing for thing in robot.world.truth() if thing != before[thing.id])
-        tell(f"While it sleeps for an hour, somebody moves the {moved.label}.")
+        moved = _sleep_until_a_move(robot)
+        tell(f"While it sleeps, somebody moves the {moved.label}.")
 
         question = f"Where is the {moved.label}?"
         tell(f"You:   {question}")
@@ -53,11 +52,23 @@ def run_demo(folder: Path, seed: int, config: Config, tell: Callable[[str], None
         error = _error(answer, moved)
         success = error is not None and error <= _TOLERANCE
         off = "" if error is None else f", {error * 100:.0f} cm from there"
-        support = before[moved.on].label if moved.on else "floor"
+        support = next(thing.label for thing in robot.world.truth() if thing.id == moved.on)
         tell(f"{'Right' if success else 'Wrong'}: it really is on the {support}{off}.")
         picture = memory.path.with_suffix(".png")
         draw_map(memory, picture)
         return DemoResult(success, memory.path, picture, question, answer, error)
+
+
+def _sleep_until_a_move(robot: SimulatedRobot) -> TrueObject:
+    """The first thing without a twin that a resident takes from one top to another."""
+    tops = {thing.id: thing.on for thing in robot.world.truth() if thing.small and thing.on}
+    while True:  # the residents have daily routines
+        robot.world.pass_time(_NAP)
+        things = robot.world.truth()
+        labels = Counter(thing.label for thing in things)
+        for thing in things:
+            if labels[thing.label] == 1 and thing.on and tops.get(thing.id, thing.on) != thing.on:
+                return thing
 
 
 def _error(answer: Answer, truth: TrueObject) -> float | None:

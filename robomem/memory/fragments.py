@@ -29,8 +29,8 @@ class FragmentConfig(Settings):
 def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) -> bool:
     small, large = sorted((a, b), key=lambda track: track.span)
     alike = vocabulary.alike(a.label, b.label)
-    if alike and _stacked(a, b) and _fits(a, b, vocabulary):  # a plant and its pot
-        return True
+    if (alike or _top_heavy(a, b)) and _stacked(a, b) and _fits(a, b, vocabulary):
+        return True  # a plant and its pot, or a lamp's shade and its foot
     if _share_on(small, large, config.touch) < 0.03:
         return False
     slack = max(config.tolerance, large.spacing)
@@ -69,6 +69,13 @@ def _stacked(a: Track, b: Track) -> bool:
     in_line = max(_within(a.points, b, 0.02).mean(), _within(b.points, a, 0.02).mean()) > 0.8
     # Things on two shelves are in line too, but have a gap between them.
     return bool(in_line and -0.25 * shorter < shared < 0.5 * shorter)
+
+
+def _top_heavy(a: Track, b: Track) -> bool:
+    """Whether the upper of two things is the wider, so that it would hardly stand on the lower."""
+    lower, upper = sorted((a, b), key=lambda track: track.low[2])
+    widths = [(track.high - track.low)[:2].max() for track in (lower, upper)]
+    return upper.role == "thing" and lower.role != "furniture" and widths[1] > 1.2 * widths[0]
 
 
 def _fits(a: Track, b: Track, vocabulary: Vocabulary) -> bool:

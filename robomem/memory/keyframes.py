@@ -9,7 +9,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from robomem.frame import Intrinsics
+from robomem.frame import Frame, Intrinsics
 from robomem.geometry import Array, invert, transform
 from robomem.memory import pictures
 from robomem.memory.store import Store, stable_id
@@ -32,6 +32,11 @@ class Keyframe:
     intrinsics: Intrinsics
     depth: Array
     color: Array | None
+
+    def as_frame(self) -> Frame:
+        """With the level frame as its world."""
+        color = np.zeros((*self.depth.shape, 3), np.uint8) if self.color is None else self.color
+        return Frame(self.time, color, self.depth, self.intrinsics, self.level_from_camera)
 
     def surface(self, max_range: float) -> tuple[Array, Array]:
         """Its points within a range, in the level frame, and the mask of their pixels."""
@@ -156,12 +161,13 @@ class Keyframes:
                 "waypoints", ingest=ingest, keyframe=keyframe, time=view.frame.time, position=local
             )
 
-    def paths(self) -> list[Array]:
-        """Where the camera went on each visit, as (N, 3) in the level frame."""
+    def paths(self, robot: str | None = None) -> list[Array]:
+        """Where the camera went on each visit, or on one robot's, as (N, 3) in the level frame."""
+        robots = dict(map(tuple, self._store.rows("SELECT id, robot FROM visits")))
         paths: dict[str, list[Array]] = {}
         for visit, position in self._waypoints("ORDER BY waypoints.time"):
             paths.setdefault(visit, []).append(position)
-        return [np.array(path) for path in paths.values()]
+        return [np.array(path) for visit, path in paths.items() if robot in (None, robots[visit])]
 
     def _waypoints(self, order: str) -> list[tuple[str, Array]]:
         sql = f"SELECT visit, pose, position FROM waypoints JOIN keyframes ON id = keyframe {order}"

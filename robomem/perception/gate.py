@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
@@ -12,6 +13,9 @@ from robomem.geometry import Array, invert, transform
 from robomem.perception.regions import share
 from robomem.perception.view import BLANK, View, nearest_depth
 from robomem.settings import Settings
+
+Attention: TypeAlias = Literal["glance", "normal", "close"]
+"""Whether the models see a frame: never, if it is surprising, or always."""
 
 _RIM_PENALTY = 1.3  # a look at the picture's rim counts as one from this many times as far
 _SAME_SPOT = np.cos(np.radians(2))  # between two lines of sight to a point

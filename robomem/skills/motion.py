@@ -1,62 +1,159 @@
-"""Moving the robot while its frames go into memory."""
+"""Driving and looking, by a map made of the robot's own depth."""
 
+import math
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
+from pydantic import Field
 
 from robomem.errors import RobotError
+from robomem.frame import Frame
 from robomem.geometry import Array, invert, level_from_world, planar_pose, transform, vector
-from robomem.robot import Command, LookAt, Navigate, Observation, Outcome, Robot, require
+from robomem.memory.keyframes import Keyframes
+from robomem.perception.gate import Attention
+from robomem.planning.occupancy import Occupancy, OccupancyConfig
+from robomem.planning.routes import Routes
+from robomem.robot import Command, LookAt, Navigate, Outcome, Robot, require
+from robomem.settings import Settings
+
+_GLANCES = 0.5  # metres driven between the frames that the memory glances at
+_REPLANS = 6  # for one goal
+_BLIND_FRAMES = 20  # in a row without depth or a pose, after which the robot stops
+
+
+class DrivingConfig(Settings):
+    margin: float = Field(0.08, ge=0)
+    """Metres that a route keeps between the base's edge and anything in the way or unseen."""
+    timeout: float = Field(60, gt=0)
+    """Seconds that one command may take."""
+
+
+class Remember(Protocol):
+    def __call__(self, frame: Frame, /, *, attention: Attention) -> None: ...
 
 
 class Pilot:
-    """Commands in the level frame. `remember(observation, closely)` is given all that is sensed.
+    """Commands in the level frame. Every frame goes into the map, and some on to `remember`.
 
-    Call `sense` once before anything else, so that the pilot knows where it is.
+    Attributes:
+        view: The main camera's latest.
+        distance: Metres driven so far.
     """
 
     def __init__(
-        self, robot: Robot, remember: Callable[[Observation, bool], None], timeout: float
+        self, robot: Robot, remember: Remember, config: DrivingConfig, occupancy: OccupancyConfig
     ) -> None:
         require(robot, Navigate, LookAt)
-        self.robot, self._remember, self._timeout = robot, remember, timeout
+        self.robot, self._remember, self._config = robot, remember, config
         self.level_from_world = level_from_world(robot.up)
-
-    def sense(self, *, closely: bool = False) -> None:
-        observation = self.robot.observe()
-        if observation.world_from_base is None:
-            raise RobotError(
-                f"The robot '{self.robot.name}' does not know where its base is.",
-                "Start its localisation, or ask without a robot.",
-            )
-        self.level_from_base: Array = self.level_from_world @ observation.world_from_base
-        self._remember(observation, closely)
+        self.distance = self._glanced_at = 0.0
+        # The floor right beside the base is under the camera's chin, and is taken on trust.
+        self._footprint = robot.radius + config.margin + 1.5 * occupancy.cell
+        self._frames = self._observe()
+        self.occupancy = Occupancy(self._level_from_base[2, 3], occupancy)
+        self._map_frames()
 
     @property
     def position(self) -> Array:
-        return self.level_from_base[:3, 3]
+        return self._level_from_base[:2, 3]
 
-    @property
-    def heading(self) -> float:
-        return float(np.arctan2(self.level_from_base[1, 0], self.level_from_base[0, 0]))
+    def recall(self, keyframes: Keyframes) -> None:
+        """Start from the map of earlier visits. What has changed since is put right on sight."""
+        for keyframe in keyframes:
+            self.occupancy.add(keyframe.as_frame(), (0, 0, 1))
+        for path in keyframes.paths(self.robot.name):
+            for xy in np.concatenate([path, *np.linspace(path[:-1], path[1:], 4)])[:, :2]:
+                self.occupancy.add_footprint(xy, self._footprint)
+        self._map_frames()
 
-    def go(self, xy: Array, heading: float) -> bool:
-        pose = planar_pose(xy[0], xy[1], heading)
-        pose[2, 3] = self.position[2]
-        return self._run(Navigate(invert(self.level_from_world) @ pose))
+    def routes(self) -> Routes:
+        return Routes(self.occupancy, self.position, self.robot.radius + self._config.margin)
+
+    def sense(self, attention: Attention | None = None) -> None:
+        """Take the next pictures. Without any attention they serve only for driving."""
+        before = self.position
+        self._frames = self._observe()
+        self.distance += math.dist(before, self.position)
+        self._map_frames()
+        if attention or self.distance > self._glanced_at + _GLANCES:
+            self._glanced_at = self.distance
+            for frame in self._frames:
+                self._remember(frame, attention=attention or "glance")
+
+    def travel(self, goal: Array) -> bool:
+        """Drive to a place, planning anew whenever the way turns out to be blocked."""
+        for _ in range(_REPLANS):
+            route = self.routes().to(goal)
+            if route is None:
+                return False
+            if all(map(self._drive, route)):
+                return True
+        return False
 
     def look_at(self, point: Array) -> bool:
-        return self._run(LookAt(vector(transform(invert(self.level_from_world), point))))
+        """Aim the camera, turning the base too if the head alone cannot."""
+        command = LookAt(vector(transform(invert(self.level_from_world), point)))
+        if self._run(command) is Outcome.DONE:
+            return True
+        self._run(self._navigate(self.position, point[:2] - self.position))
+        return self._run(command) is Outcome.DONE
 
-    def ahead(self, distance: float, height: float) -> Array:
-        """The point this far in front of the base and this high above the floor."""
-        return transform(self.level_from_base, np.array([distance, 0, height]))
+    def _drive(self, stop: Array) -> bool:
+        """One straight leg, watching the way from the floor up to the camera's own height."""
+        way = stop - self.position
+        half_view = self.view.shape[0] / 2 / abs(self.view.intrinsics.fy)
+        ahead = self.view.eye + self._level_from_base[:3, 0] - (0, 0, half_view)
+        self._run(LookAt(vector(transform(invert(self.level_from_world), ahead))))
+        if self._run(self._navigate(self.position, way)) is not Outcome.DONE:
+            return False
+        outcome = self._run(self._navigate(stop, way), lambda: self._is_clear(stop))
+        if outcome is Outcome.BLOCKED:
+            nose = self.robot.radius + 2 * self.occupancy.config.cell
+            self.occupancy.add_bump(self.position + nose * self._level_from_base[:2, 0])
+        return outcome is Outcome.DONE
 
-    def _run(self, command: Command) -> bool:
-        action = self.robot.send(command, timeout=self._timeout)
+    def _is_clear(self, stop: Array) -> bool:
+        occupancy = self.occupancy
+        room = occupancy.distance_from(occupancy.blocked)
+        room = room[occupancy.cells(np.linspace(self.position, stop, 100))]
+        # Where it is already tight, driving on is fine if it gets no tighter.
+        return bool(
+            room.min() >= min(self.robot.radius + 0.7 * self._config.margin, room[0] - 0.01)
+        )
+
+    def _navigate(self, xy: Array, facing: Array) -> Navigate:
+        pose = planar_pose(xy[0], xy[1], math.atan2(facing[1], facing[0]))
+        pose[2, 3] = self._level_from_base[2, 3]
+        return Navigate(invert(self.level_from_world) @ pose)
+
+    def _run(self, command: Command, is_safe: Callable[[], bool] = lambda: True) -> Outcome:
+        if not is_safe():
+            return Outcome.CANCELLED
+        action = self.robot.send(command, timeout=self._config.timeout)
         try:
-            while action.outcome is None:
+            while action.outcome is None and is_safe():
                 self.sense()
         finally:
             action.cancel()  # an error or Ctrl-C must not leave the robot moving
-        return action.outcome is Outcome.DONE
+        return action.outcome or Outcome.CANCELLED
+
+    def _observe(self) -> list[Frame]:
+        for _ in range(_BLIND_FRAMES):
+            observation = self.robot.observe()
+            frames = [
+                frame
+                for frame in observation.frames.values()
+                if frame.depth is not None and frame.world_from_camera is not None
+            ]
+            if frames and observation.world_from_base is not None:
+                self._level_from_base: Array = self.level_from_world @ observation.world_from_base
+                return frames
+        raise RobotError(
+            f"The robot '{self.robot.name}' gives no depth, or does not know where it is.",
+            "Start its depth camera and its localisation. It does not drive without them.",
+        )
+
+    def _map_frames(self) -> None:
+        self.view, *_ = [self.occupancy.add(frame, self.robot.up) for frame in self._frames]
+        self.occupancy.add_footprint(self.position, self._footprint)

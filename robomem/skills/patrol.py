@@ -1,0 +1,89 @@
+"""Exploring a place, or going round it again, until nothing is left to see."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from robomem.errors import InputError
+from robomem.geometry import Array, invert, transform
+from robomem.planning.sights import SightConfig, Sights
+from robomem.planning.viewpoints import Aim, Viewpoints
+from robomem.skills.motion import Pilot
+
+
+@dataclass(frozen=True)
+class Patrolled:
+    """
+    Attributes:
+        success: Whether it went on until nothing within reach was left to see.
+        steps: Each stop, as a sentence.
+        distance: Metres driven.
+        duration: Seconds on the robot's clock.
+        area: Square metres of open floor on its map.
+    """
+
+    success: bool
+    steps: list[str]
+    distance: float
+    duration: float
+    area: float
+
+
+class Patrol:
+    def __init__(self, pilot: Pilot, config: SightConfig) -> None:
+        self.pilot = pilot
+        self._sights = Sights(pilot.occupancy, config)
+        self._viewpoints = Viewpoints(self._sights)
+
+    def run(
+        self, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
+    ) -> Patrolled:
+        if max_seconds is not None and not max_seconds > 0:
+            raise InputError(f"A patrol cannot last {max_seconds} seconds.", "Give more than 0.")
+        pilot, steps = self.pilot, []
+        began, finished = pilot.robot.now(), True
+        for _ in self.stops():
+            looks = sum(1 for _ in self.looks())
+            here = transform(invert(pilot.level_from_world), np.append(pilot.position, 0))
+            steps.append("At ({:.1f}, {:.1f}, {:.1f}): {} looks.".format(*here, looks))
+            if on_step:
+                on_step(steps[-1])
+            if pilot.robot.now() - began > (max_seconds or math.inf):
+                finished = False
+                break
+        area = pilot.occupancy.open_floor().sum() * pilot.occupancy.config.cell**2
+        # A robot that could not move at all has not seen the place: it is stuck, or blind.
+        success = finished and len(pilot.routes().places) > 0 and bool(pilot.view.valid.any())
+        duration = pilot.robot.now() - began
+        return Patrolled(success, steps, round(pilot.distance, 2), duration, round(float(area), 1))
+
+    def stops(self) -> Iterator[None]:
+        """Pause here, and then at each place worth driving to. Use `looks` at each."""
+        yield
+        pilot = self.pilot
+        while (stand := self._viewpoints.next_stand(pilot.routes(), pilot.view.eye[2])) is not None:
+            pilot.travel(stand)  # if it is blocked, there may be something to see where it stopped
+            yield
+
+    def looks(self) -> Iterator[Aim]:
+        """Take each look that is worth taking from here."""
+        while aim := self._viewpoints.next_aim(self.pilot.view):
+            attention = aim.attention if self.pilot.look_at(aim.point) else "glance"
+            self.pilot.sense(attention)
+            self._sights.strike_off(aim.patches, self.pilot.view, attention)
+            yield aim
+
+    def inspect(self, point: Array) -> bool:
+        """Drive to where a point can be seen well, and look closely."""
+        pilot = self.pilot
+        stand = self._viewpoints.stand_for(point, pilot.routes(), pilot.view.eye[2])
+        if stand is None:
+            return False
+        pilot.travel(stand)
+        if not pilot.look_at(point):
+            return False
+        pilot.sense("close")
+        pilot.sense("normal")  # one empty look does not make a thing missing
+        return True

@@ -1,0 +1,1 @@
+"""Benchmarks in simulators, for `robomem eval`."""
