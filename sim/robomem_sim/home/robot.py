@@ -45,7 +45,9 @@ class HomeRobot(SimulatedRobot):
         world = self._world
         world.step(self.settings.step)
         posture = world.posture
-        frames: dict[str, Frame] = {camera: self._picture(camera) for camera in self.settings.cameras}
+        frames: dict[str, Frame] = {
+            camera: self._picture(camera) for camera in self.settings.cameras
+        }
         joints = {"head_pan": posture.pan, "head_tilt": posture.tilt} | world.arm.joints
         base = world.reported_from_world @ posture.world_from_base
         return Observation(world.time, frames, joints, base, world.arm.base_from_gripper)
