@@ -184,8 +184,11 @@
 - kinds: [potted plant]
   size: [0.08, 0.9]
   things: [flower pot]
+- kinds: [plant, potted plant]
+  size: [0.08, 0.9]
+  things: [cactus]
 - size: [0.08, 0.9]
-  things: [vase, flowers / bouquet, cactus, candle, figurine / statue,
+  things: [vase, flowers / bouquet, candle, figurine / statue,
     trophy, clock, watering can, aquarium, piggy bank]
 - size: [0.08, 0.4]
   things: [photo frame]

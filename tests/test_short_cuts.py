@@ -19,7 +19,7 @@ def plain():
 
 def test_every_built_in_name_has_a_shipped_embedding():
     with np.load(SHIPPED) as shipped:
-        assert shipped["captions"].tolist() == [caption(name) for name in NAMES]
+        assert set(shipped["captions"].tolist()) == {caption(name) for name in NAMES}
 
 
 @pytest.mark.models

@@ -207,7 +207,12 @@ class Tracks:
             )
             for label in votes
         }
-        label = max(votes, key=lambda label: votes[label] + 0.5 * pooled[label])
+        # A vote for "clock" is half of one for "alarm clock", which says more.
+        wider = {
+            label: sum(p for other, p in votes.items() if self.vocabulary.is_wider(other, label))
+            for label in votes
+        }
+        label = max(votes, key=lambda label: votes[label] + 0.5 * (pooled[label] + wider[label]))
         return label, round(min(1.0, pooled[label]), 3)
 
 

@@ -13,6 +13,7 @@ from robomem.settings import Settings
 
 _GRID = 160  # cells on a picture's long side
 SLAB = 0.1  # metres of height in a voxel
+TALL = 1.0  # metres
 _SIGHT_SLACK = 0.12  # metres before a point within which its own surface may stand in the way
 
 
@@ -94,6 +95,10 @@ class Occupancy:
         """Metres from each cell to the nearest in `mask`."""
         outside = (~mask).view(np.uint8)
         return cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * self.config.cell
+
+    def tall(self) -> Array:
+        """Which cells hold a wall, or furniture too tall to look down on."""
+        return np.asarray(self.heights[..., int(TALL / SLAB) :].any(axis=2))
 
     def in_sight(self, eyes: Array, points: Array) -> Array:
         """Whether nothing known stands between each eye (N, 3) and its point (N, 3)."""

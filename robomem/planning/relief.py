@@ -5,12 +5,11 @@ import numpy as np
 from scipy.ndimage import find_objects, label
 
 from robomem.geometry import Array
-from robomem.planning.occupancy import SLAB, Occupancy
+from robomem.planning.occupancy import SLAB, TALL, Occupancy
 
 _RISE = 0.028, 0.25  # metres above a top between which something stands on it
 _WALL_SLABS = 6  # what fills this many voxels above a top is behind it, not on it
 _SMALL = 0.55  # metres across, up to which a bump may be one thing
-_TALL = 1.0  # metres
 
 
 def tops_and_bumps(occupancy: Occupancy, lowest: float) -> tuple[Array, Array, Array]:
@@ -45,9 +44,9 @@ def tops_and_bumps(occupancy: Occupancy, lowest: float) -> tuple[Array, Array, A
 
 def before_uprights(occupancy: Occupancy, gap: float) -> Array:
     """Points (N, 3) in the air before walls and tall furniture, where only that side sees them."""
-    distance = occupancy.distance_from(occupancy.heights[..., int(_TALL / SLAB) :].any(axis=2))
+    distance = occupancy.distance_from(occupancy.tall())
     before = occupancy.open_floor() & (np.abs(distance - gap) < 1.1 * occupancy.config.cell)
-    return occupancy.lift(np.argwhere(before), 0.7 * _TALL)
+    return occupancy.lift(np.argwhere(before), 0.7 * TALL)
 
 
 def _high_in(levels: Array, slab: int) -> Array:

@@ -8,6 +8,7 @@ from robomem.geometry import Array
 from robomem.planning.occupancy import Occupancy
 
 _COMFORT = 0.15  # metres of further clearance that a route keeps where it costs little
+_OVERHANG = 0.15  # metres by which something tall may spread above the camera's view, as lamps do
 _WAY_OUT = 0.5  # metres round the start within which it may be as tight as the start itself
 
 
@@ -15,13 +16,14 @@ class Routes:
     """Each route keeps the base's centre `clearance` metres from obstacles and unseen floor.
 
     Attributes:
-        places: (N, 2) every cell that can be reached.
+        places: (N, 2) every cell that can be reached, and is a safe place to stop.
         lengths: (N,) metres to each, counting tight stretches as longer.
     """
 
     def __init__(self, occupancy: Occupancy, start: Array, clearance: float) -> None:
         self._occupancy, cell = occupancy, occupancy.config.cell
         self._room = occupancy.distance_from(~occupancy.open_floor())
+        self._ease = np.minimum(self._room, occupancy.distance_from(occupancy.tall()) - _OVERHANG)
         here = occupancy.cells(start)
         cells = np.argwhere(self._room > 0)
         room = self._room[tuple(cells.T)]
@@ -29,7 +31,7 @@ class Routes:
         passable = (room >= clearance) | (leaving & (room >= self._room[here]))
         cells = np.unique(np.vstack([here, cells[passable]]), axis=0)
         self._wanted = clearance + _COMFORT
-        tightness = np.maximum(self._wanted - self._room[tuple(cells.T)], 0) / _COMFORT
+        tightness = np.maximum(self._wanted - self._ease[tuple(cells.T)], 0) / _COMFORT
         lengths, self._previous = dijkstra(
             _links(cells, 1 + tightness) * cell,
             directed=False,
@@ -38,7 +40,7 @@ class Routes:
         )
         self._centres = occupancy.centres(cells)
         self._nodes = np.flatnonzero(
-            np.isfinite(lengths) & (self._room[tuple(cells.T)] >= clearance)
+            np.isfinite(lengths) & (self._ease[tuple(cells.T)] >= clearance)
         )
         self.places, self.lengths = self._centres[self._nodes], lengths[self._nodes]
 
@@ -54,13 +56,13 @@ class Routes:
 
     def _straightened(self, path: Array) -> Array:
         """Cut each corner whose short cut is hardly tighter than the stretch that it replaces."""
-        room = self._room[self._occupancy.cells(path)]
+        grids = np.stack([self._room, self._ease], axis=-1)
+        rooms = grids[self._occupancy.cells(path)].clip(max=self._wanted - _COMFORT / 2)
         corners = [0]
         while (start := corners[-1]) < len(path) - 1:
             for end in range(len(path) - 1, start, -1):
-                line = np.linspace(path[start], path[end], 2 * (end - start) + 1)
-                least = min(room[start : end + 1].min(), self._wanted - _COMFORT / 2)
-                if self._room[self._occupancy.cells(line)].min() >= least - 0.01:
+                line = self._occupancy.cells(np.linspace(path[start], path[end], 2 * (end - start)))
+                if (grids[line] >= rooms[start : end + 1].min(axis=0) - 0.01).all():
                     break
             corners.append(end)
         waypoints: Array = path[corners[1:]]

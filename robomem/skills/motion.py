@@ -100,10 +100,10 @@ class Pilot:
         return self._run(command) is Outcome.DONE
 
     def _drive(self, stop: Array) -> bool:
-        """One straight leg, watching the way from the floor up to the camera's own height."""
+        """One straight leg, watching the way from the floor to above the camera."""
         way = stop - self.position
         half_view = self.view.shape[0] / 2 / abs(self.view.intrinsics.fy)
-        ahead = self.view.eye + self._level_from_base[:3, 0] - (0, 0, half_view)
+        ahead = self.view.eye + self._level_from_base[:3, 0] - (0, 0, 0.6 * half_view)
         self._run(LookAt(vector(transform(invert(self.level_from_world), ahead))))
         if self._run(self._navigate(self.position, way)) is not Outcome.DONE:
             return False
