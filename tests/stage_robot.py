@@ -1,0 +1,74 @@
+"""A robot in the ray-cast room, whose blocks a test can move at any moment."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from robomem.geometry import planar_pose
+from robomem.robot import LookAt, Navigate, Observation, Outcome, Robot
+from stage import START, shoot
+
+HEIGHT = 1.3
+
+
+@dataclass
+class Running:
+    command: object
+    outcome: Outcome | None = None
+
+    def cancel(self):
+        self.outcome = self.outcome or Outcome.CANCELLED
+
+
+class StageRobot(Robot):
+    """`glass` blocks stop it like the others, but show in no picture."""
+
+    name, up, radius = "stage", (0.0, 0.0, 1.0), 0.2
+    capabilities = frozenset({Navigate, LookAt})
+
+    def __init__(self, blocks, xy=(0.0, 0.0)):
+        self.blocks, self.glass, self.xy = list(blocks), [], np.array(xy)
+        self.time, self.heading, self.pan, self.pitch = 0.0, 0.0, 0.0, 25.0
+        self.bumps, self.trail, self.running = 0, [], None
+
+    def now(self):
+        return START + self.time
+
+    def send(self, command, *, timeout):
+        self.running = Running(command)
+        return self.running
+
+    def observe(self):
+        self.time += 0.5
+        if self.running and self.running.outcome is None:
+            self.running.outcome = self._advance(self.running.command)
+        self.trail.append(self.xy)
+        yaw = math.degrees(self.heading + self.pan)
+        frame = shoot(self.blocks, self.time, yaw, (*self.xy, HEIGHT), self.pitch)
+        return Observation(frame.time, {"head": frame}, {}, planar_pose(*self.xy, self.heading))
+
+    def close(self):
+        pass
+
+    def _advance(self, command):
+        if isinstance(command, LookAt):
+            x, y, z = np.subtract(command.point, (*self.xy, HEIGHT))
+            self.pan = math.atan2(y, x) - self.heading
+            self.pitch = -math.degrees(math.atan2(z, math.hypot(x, y)))
+            return Outcome.DONE
+        goal = command.world_from_base
+        self.heading = math.atan2(goal[1, 0], goal[0, 0])
+        way = goal[:2, 3] - self.xy
+        for xy in np.linspace(self.xy, self.xy + way / max(1, np.linalg.norm(way) / 0.25), 10):
+            if min(distance_to(block, xy) for block in self.blocks + self.glass) < self.radius:
+                self.bumps += 1
+                return Outcome.BLOCKED
+            self.xy = xy
+        return Outcome.DONE if np.allclose(self.xy, goal[:2, 3]) else None
+
+
+def distance_to(block, xy):
+    """Metres along the floor."""
+    low, high = block.corners
+    return np.linalg.norm(xy - np.clip(xy, low[:2], high[:2]), axis=-1)
