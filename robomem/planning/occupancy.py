@@ -72,7 +72,7 @@ class Occupancy:
         self._bumped[cells] = self.blocked[cells] = True
 
     def cells(self, xy: Array) -> tuple[Array, ...]:
-        """An index into the grids for points (..., 2). Those outside get the rim, which is unseen."""
+        """An index into the grids for points (..., 2). Those outside get the unseen rim."""
         cells = np.floor(xy / self.config.cell).astype(int) - self._corner
         return tuple(np.moveaxis(cells.clip(0, np.array(self.floor.shape) - 1), -1, 0))
 
@@ -116,7 +116,8 @@ class Occupancy:
         return np.isin(np.arange(len(points)), clear)
 
     def _clear(self, view: View, window: tuple[slice, slice]) -> None:
-        voxels = np.argwhere(self.heights[window] != 0) + [window[0].start, window[1].start, 0]
+        voxels = np.argwhere(self.heights[window] != 0)
+        voxels[:, :2] += [part.start for part in window]
         points = self.lift(voxels[:, :2], self.heights[tuple(voxels.T)])
         depth, nearest = _depths(view, points, view.nearest)
         gone = tuple(voxels[(nearest > depth + 0.15) & (depth < self.config.max_range)].T)
@@ -171,7 +172,7 @@ def _depths(view: View, points: Array, image: Array) -> tuple[Array, Array]:
 
 
 def _is_level(view: View) -> Array:
-    """Cells that keep their height from row to row. Unlike normals, this works at a grazing angle."""
+    """Cells that keep their height from row to row. Unlike normals, it works at grazing angles."""
     rays = view.points[1:-1] - view.eye.astype(np.float32)
     slope = -rays[..., 2] / (np.hypot(rays[..., 0], rays[..., 1]) + 1e-6)
     steps = np.diff(view.points, axis=0)

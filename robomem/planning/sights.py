@@ -63,7 +63,8 @@ class Patches:
         half = np.array(view.shape[::-1]) / 2 / np.abs([view.intrinsics.fx, view.intrinsics.fy])
         x, y = np.moveaxis(local[..., :2] / np.maximum(local[..., 2:], 1e-6) / half, -1, 0)
         inner = np.maximum(np.abs(x) / 0.72, np.maximum(y / 0.7, -y / 0.5))
-        return np.where(self.kinds == THING, inner, np.maximum(np.abs(x), np.abs(y)) / 0.95)
+        outer = np.maximum(np.abs(x), np.abs(y)) / 0.95
+        return np.asarray(np.where(self.kinds == THING, inner, outer))
 
 
 class Sights:
@@ -73,15 +74,19 @@ class Sights:
         self.occupancy, self.config = occupancy, config
         self._tries: Counter[int] = Counter()
         self._looks: list[tuple[View, Attention]] = []
+        # Where a thing stood on an earlier visit deserves a close look even if it has gone.
+        _, _, self._stood = tops_and_bumps(occupancy, config.lowest_top)
 
     def left(self) -> Patches:
         tops, clutter, things = tops_and_bumps(self.occupancy, self.config.lowest_top)
-        groups = [
+        groups: list[tuple[Array, int, float]] = [
             (_pooled(self._frontier()), FLOOR, _PATCHES_A_LOOK["floor"]),
             (_pooled(tops), WIDE, _PATCHES_A_LOOK["top"]),
             (_pooled(before_uprights(self.occupancy, 0.18)), WIDE, _PATCHES_A_LOOK["upright"]),
         ]
         if self.config.close_looks:
+            emptied = cdist(self._stood, things).min(axis=1, initial=np.inf) > _PATCH[0]
+            things = np.vstack([things, self._stood[emptied]])
             groups += [(_pooled(clutter), THING, _PATCHES_A_LOOK["clutter"]), (things, THING, 0.8)]
         points, kinds, needed = zip(*groups, strict=True)
         counts = [len(group) for group in points]

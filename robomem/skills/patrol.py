@@ -8,6 +8,7 @@ import numpy as np
 
 from robomem.errors import InputError
 from robomem.geometry import Array, invert, transform
+from robomem.perception.gate import Attention
 from robomem.planning.sights import SightConfig, Sights
 from robomem.planning.viewpoints import Aim, Viewpoints
 from robomem.skills.motion import Pilot
@@ -71,7 +72,7 @@ class Patrol:
         """Take each look that is worth taking from here."""
         while aim := self._viewpoints.next_aim(self.pilot.view):
             attention = aim.attention if self.pilot.look_at(aim.point) else "glance"
-            self.pilot.sense(attention)
+            self._look(attention)
             self._sights.strike_off(aim.patches, self.pilot.view, attention)
             yield aim
 
@@ -84,6 +85,10 @@ class Patrol:
         pilot.travel(stand)
         if not pilot.look_at(point):
             return False
-        pilot.sense("close")
-        pilot.sense("normal")  # one empty look does not make a thing missing
+        self._look("close")
         return True
+
+    def _look(self, attention: Attention) -> None:
+        self.pilot.sense(attention)
+        if attention == "close":
+            self.pilot.sense("glance")  # one empty look does not make a thing missing

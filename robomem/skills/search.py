@@ -52,7 +52,7 @@ class Search:
             return None
         self.steps.append(f"I remember the {thing.label} {place}, so I go to check.")
         centre, size = self._level(thing)
-        self._patrol.inspect(centre + (0, 0, size[2] / 2))
+        self._patrol.inspect(centre + size * (0, 0, 0.5))
         now = self._memory.get(thing.id) or thing
         if now.status == "missing" or gap(now, thing) > 0:
             self.steps.append(f"It is no longer {place}.")

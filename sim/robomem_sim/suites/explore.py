@@ -48,7 +48,8 @@ class Explore(Suite):
         verdict = judge_small_things(truth, memory.objects(), memory.vocabulary)
         episode.details |= asdict(verdict)
         found = len(verdict.named) + len(verdict.misnamed)
-        return notes["metrics"] | {
+        return {
+            **notes["metrics"],
             "recall": (found, found + len(verdict.missed)),
             "label_accuracy": (len(verdict.named), found),
             "duplicates": (len(verdict.duplicates), found),
