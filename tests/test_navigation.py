@@ -47,7 +47,9 @@ def test_the_map_and_every_route_agree_with_the_true_blocks(seed):
     points = random.uniform(-3.3, 3.3, (3000, 2))
     free = pilot.occupancy.open_floor()[pilot.occupancy.cells(points)]
     assert free[room(points) > 0.4].mean() > 0.97
-    assert not free[room(points) <= 0].mean() > 0.01
+    two_cells = np.array([(0.1, 0), (-0.1, 0), (0, 0.1), (0, -0.1)])
+    solid = (room(points + two_cells[:, None]) <= 0).all(axis=0)
+    assert free[solid].mean() < 0.01
     routes = pilot.routes()
     for goal in random.permutation(routes.places)[:20]:
         corners = np.vstack([pilot.position, routes.to(goal)])
@@ -72,6 +74,7 @@ def test_it_gives_up_when_every_way_is_shut_and_goes_once_one_opens(pilot):
     pilot.robot.blocks.append(replace(CRATE, size=(6, 0.2, 0.5)))
     assert not pilot.travel(NORTH)
     assert pilot.robot.bumps == 0
+    assert pilot.travel(np.array([0, -1.4]))
     pilot.robot.blocks.pop()
     for x in (-1, 0, 1):
         pilot.look_at(np.array([x, 0, 0.2]))

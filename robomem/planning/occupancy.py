@@ -8,6 +8,7 @@ from pydantic import Field
 
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, invert, transform
+from robomem.perception.regions import grown
 from robomem.perception.view import View, ViewConfig
 from robomem.settings import Settings
 
@@ -120,7 +121,11 @@ class Occupancy:
         voxels[:, :2] += [part.start for part in window]
         points = self.lift(voxels[:, :2], self.heights[tuple(voxels.T)])
         depth, nearest = _depths(view, points, view.nearest)
-        gone = tuple(voxels[(nearest > depth + 0.15) & (depth < self.config.max_range)].T)
+        passed = (nearest > depth + 0.15) & (depth < self.config.max_range)
+        # Depth cannot pass far beyond what was low, but it can show bare floor all round.
+        low = np.abs(view.points[..., 2] - self.floor_height) < self.config.step / 2
+        _, bare = _depths(view, points, grown(low & (view.depth < 0.7 * self.config.max_range), -2))
+        gone = tuple(voxels[passed | bare].T)
         self.heights[gone], self.levels[gone] = 0, 0
 
     def _fill(self, view: View) -> None:

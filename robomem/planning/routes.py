@@ -21,7 +21,7 @@ class Routes:
     """
 
     def __init__(self, occupancy: Occupancy, start: Array, clearance: float) -> None:
-        self._occupancy, cell = occupancy, occupancy.config.cell
+        self._occupancy, self._start, cell = occupancy, start, occupancy.config.cell
         self._room = occupancy.distance_from(~occupancy.open_floor())
         self._ease = np.minimum(self._room, occupancy.distance_from(occupancy.tall()) - _OVERHANG)
         here = occupancy.cells(start)
@@ -52,7 +52,7 @@ class Routes:
         path = [self._nodes[off.argmin()]]
         while self._previous[path[-1]] >= 0:
             path.append(self._previous[path[-1]])
-        return self._straightened(self._centres[path[::-1]])
+        return self._straightened(np.vstack([self._start, self._centres[path[-2::-1]]]))
 
     def _straightened(self, path: Array) -> Array:
         """Cut each corner whose short cut is hardly tighter than the stretch that it replaces."""
@@ -61,7 +61,7 @@ class Routes:
         corners = [0]
         while (start := corners[-1]) < len(path) - 1:
             for end in range(len(path) - 1, start, -1):
-                line = self._occupancy.cells(np.linspace(path[start], path[end], 2 * (end - start)))
+                line = self._occupancy.cells(np.linspace(path[start], path[end], 4 * (end - start)))
                 if (grids[line] >= rooms[start : end + 1].min(axis=0) - 0.01).all():
                     break
             corners.append(end)
