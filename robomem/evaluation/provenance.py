@@ -51,7 +51,8 @@ def module_digest(name: str) -> str:
             f"The module '{name}' cannot be found.",
             "Install it, or put its folder on PYTHONPATH.",
         )
-    places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+    found = spec.submodule_search_locations or [spec.origin or ""]
+    places = [*dict.fromkeys(Path(place).resolve() for place in found)]  # a path may list one twice
     # A wheel holds the assets inside the package, and a checkout beside it.
     return digest([_contents(place) for place in places + [ASSETS] * (name == "robomem")])
 
