@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from robomem.detection import Detection
     from robomem.errors import InputError, RobomemError, RobotError, SetupError
     from robomem.frame import Frame, Intrinsics
+    from robomem.memory.changes import Change, Period
     from robomem.memory.memory import Memory
     from robomem.memory.objects import Match, Object
     from robomem.models import Detector, Embedder
@@ -26,6 +27,7 @@ _NAMES = {
     "detection": ("Detection",),
     "errors": ("InputError", "RobomemError", "RobotError", "SetupError"),
     "frame": ("Frame", "Intrinsics"),
+    "memory.changes": ("Change", "Period"),
     "memory.memory": ("Memory",),
     "memory.objects": ("Match", "Object"),
     "models": ("Detector", "Embedder"),
@@ -38,6 +40,7 @@ _NAMES = {
 __all__ = [
     "Agent",
     "Answer",
+    "Change",
     "Config",
     "Detection",
     "Detector",
@@ -50,6 +53,7 @@ __all__ = [
     "Object",
     "Observation",
     "Perceiver",
+    "Period",
     "RobomemError",
     "Robot",
     "RobotError",

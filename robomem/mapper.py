@@ -1,28 +1,27 @@
-"""From a frame to the memory: gate, perception, association, one update."""
+"""From a frame to the memory: gate, looks at what is known, perception, one update."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from robomem.detection import Detection, box_area, box_overlap
+from robomem.detection import Detection
 from robomem.frame import Frame
-from robomem.geometry import Vector, level_from_world
-from robomem.memory.absence import is_there
-from robomem.memory.association import Association
-from robomem.memory.keyframes import Keyframes
+from robomem.geometry import Array, Vector, transform
+from robomem.looking import Looker
+from robomem.memory import evidence
+from robomem.memory.absence import Verdict, look_for
 from robomem.memory.memory import Memory
-from robomem.memory.pictures import blanked
-from robomem.memory.tracks import Track, Tracks
-from robomem.memory.update import CloseLook, Updater
+from robomem.memory.tracks import Track
+from robomem.memory.update import CloseLook, Findings, Updater
 from robomem.memory.visits import Visit
+from robomem.memory.watching import Watcher
+from robomem.memory.waypoints import Calm
 from robomem.perception import gate
-from robomem.perception.describer import Describer
-from robomem.perception.perceiver import BoxesAndClusters, Perceiver
-from robomem.perception.segments import lift
-from robomem.perception.structure import find_planes
+from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
-from robomem.settings import load_class
+
+_RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
+_ENOUGH_SIGHTINGS = 3  # after which one more, from no better a view, teaches nothing
 
 
 class Mapper:
@@ -31,21 +30,19 @@ class Mapper:
     def __init__(
         self, memory: Memory, visit: Visit, up: Vector, perceiver: Perceiver | None = None
     ) -> None:
-        self._memory, self._visit, self._config = memory, visit, memory.config
-        self._own_perceiver = perceiver
-        self._describer = Describer(memory.models, memory.vocabulary, self._config.labels)
-        self._up = memory.prepare_to_write(up)
-        self._level_from_world = level_from_world(self._up)
-        self._keyframes = Keyframes(memory.store, self._level_from_world)
-        self._tracks = Tracks(
-            memory.store, self._level_from_world, memory.vocabulary, self._config.tracks
+        self._store, self._visit, self._config = memory.store, visit, memory.config
+        self._looker = Looker(memory, perceiver)
+        self._watcher = Watcher(
+            memory.models, memory.vocabulary, memory.store, memory.config.states
         )
-        self._association = Association(memory.vocabulary, self._config.association)
-        self._updater = Updater(memory.store, self._keyframes, self._tracks, self._config)
+        self._up = memory.prepare_to_write(up)
+        self._conclusions = memory.conclusions()
+        self._keyframes, self._tracks = self._conclusions.keyframes, self._conclusions.tracks
+        self._updater = Updater(memory.store, self._conclusions, self._config)
 
     def load_models(self) -> None:
         """Load now what the first frame would otherwise wait for."""
-        _ = self._perceiver, self._describer.names
+        self._looker.load_models()
 
     def observe(
         self,
@@ -56,75 +53,55 @@ class Mapper:
         """Fold one frame into memory. Whatever the attention, its depth checks what is known."""
         config = self._config
         self._updater.catch_up()
-        height = float(posed_depth(frame)[1][:3, 3] @ self._up)
-        view = View(frame, self._up, config.view, self._keyframes.floor(height))
-        references = self._keyframes.references(view, config.gate.references)
-        surprise = gate.measure(view, references, config.gate)
-        tracks = self._tracks_in_reach(view)
-        looks = (
-            self._look_for(view, tracks)
-            if surprise.agreement >= config.absence.min_agreement
-            else {}
-        )
-        surprising = surprise.worth_a_look or any(
-            looks.get(track.id) is False and track.shown for track in tracks
-        )
-        closely = attention == "close" or (attention == "normal" and surprising)
-        close = None
-        if closely or detections or self._keyframes.newest(self._visit) is None:
-            close = self._look_closely(view, detections, tracks)
-        self._updater.update(self._visit, view, looks, close)
+        eye = transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
+        view = View(frame, self._up, config.view, self._keyframes.floor(eye))
+        box = self._reach(view)
+        tracks, departures = self._tracks.within(*box, frame.time), self._tracks.departures(*box)
+        spells = self._keyframes.references(view, self._visit, config.gate.references, departures)
+        surprise = gate.measure(view, spells, config.gate)
+        trusted = surprise.agreement >= config.absence.min_agreement
+        verdicts = self._look_for(view, tracks) if trusted else {}
+        surprising = surprise.worth_a_look or any(self._is_news(view, t, verdicts) for t in tracks)
+        calm = Calm(surprise.patch <= config.gate.patch and trusted)
+        looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v is not Verdict.UNLIKE}
 
-    def _tracks_in_reach(self, view: View) -> list[Track]:
+        close, first = None, self._keyframes.newest(self._visit) is None
+        if first or detections or attention == "close" or (attention == "normal" and surprising):
+            close = self._looker.look(view, detections, tracks, verdicts)
+            looks |= {track.id: True for track in close.matches.values()}
+            if not (first or surprising or self._teaches(close)):
+                close, calm = None, Calm.BY_THE_MODELS if calm else calm
+        present = [track for track in tracks if track.shown and looks.get(track.id, True)]
+        readings = self._watcher.read(view, present) if trusted and attention != "glance" else []
+        self._updater.update(self._visit, Findings(view, looks, close, readings, calm))
+
+    def finish(self) -> None:
+        """Draw the conclusions that wait for the end of a visit. More frames may still follow."""
+        with self._store.transaction():
+            self._conclusions.update_rooms()
+
+    def _reach(self, view: View) -> tuple[Array, Array]:
         seen = np.vstack([view.points[::4, ::4][view.depth[::4, ::4] > 0], view.eye])
         reach = self._config.view.max_range
         low, high = np.clip(
             [seen.min(axis=0), seen.max(axis=0)], view.eye - reach, view.eye + reach
         )
-        return self._tracks.within(low - 0.1, high + 0.1, view.frame.time)
+        return low - 0.1, high + 0.1
 
-    def _look_for(self, view: View, tracks: Sequence[Track]) -> dict[str, bool]:
-        verdicts = {track.id: is_there(view, track, self._config.absence) for track in tracks}
-        return {track: found for track, found in verdicts.items() if found is not None}
+    def _look_for(self, view: View, tracks: Sequence[Track]) -> dict[str, Verdict]:
+        verdicts = {track.id: look_for(view, track, self._config.absence) for track in tracks}
+        return {track: verdict for track, verdict in verdicts.items() if verdict}
 
-    def _look_closely(
-        self, view: View, given: Sequence[Detection] | None, tracks: Sequence[Track]
-    ) -> CloseLook:
-        planes = find_planes(view, self._config.structure)
-        if given is None:
-            detections = self._perceiver.detect(view, planes)
-        else:
-            detections = [view.upright(detection) for detection in given]
-        people = [d.box for d in detections if self._is_person(d.label)]
-        picture = blanked(view.frame.color, people)
-        segments = lift(view, planes, detections, self._config.segments)
-        segments = [
-            segment
-            for segment in segments
-            if not any(
-                box_overlap(segment.box, box) > 0.5 * box_area(segment.box) for box in people
-            )
-        ]
-        overlaps = self._association.overlaps(view, segments, tracks)
-        wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
-        described = self._describer.describe(
-            picture, [segments[i] for i in wanted], keep_labels=given is not None
-        )
-        for i, segment in zip(wanted, described, strict=True):
-            segments[i] = segment
-        floor = next((float(p.centre[2]) for p in planes if p.kind == "floor"), None)
-        return CloseLook(
-            picture, floor, segments, self._association.match(segments, tracks, overlaps)
-        )
+    def _is_news(self, view: View, track: Track, verdicts: Mapping[str, Verdict]) -> bool:
+        """Whether the frame is to be kept, for what it shows in a known thing's place."""
+        verdict, now = verdicts.get(track.id), view.frame.time
+        if verdict is Verdict.UNLIKE and track.shown:
+            newest = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
+            return now - max(newest, evidence.last_seen(self._store, track.id, now)) > _RECHECK
+        return verdict is Verdict.EMPTY and track.shown
 
-    def _is_person(self, label: str | None) -> bool:
-        return label is not None and self._memory.vocabulary[label].role == "person"
-
-    @cached_property
-    def _perceiver(self) -> Perceiver:
-        if self._config.perceiver and not self._own_perceiver:
-            named: Perceiver = load_class(self._config.perceiver)()
-            return named
-        return self._own_perceiver or BoxesAndClusters(
-            self._memory.models.detector, self._config.clusters
+    def _teaches(self, close: CloseLook) -> bool:
+        return any(segment.description for segment in close.segments) or any(
+            len(track.boxes) < _ENOUGH_SIGHTINGS and track.role != "background"
+            for track in close.matches.values()
         )

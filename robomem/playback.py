@@ -119,6 +119,7 @@ def _play(
                 mapper.observe(item)
             done += 1
             on_progress(log.name, done, len(log))
+        mapper.finish()
     stored = visits.progress(memory.store, visit)
     if not stored.frames:
         raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from robomem.cli import ask, demo, find, objects, output, patrol, replay
+from robomem.cli import ask, changes, demo, find, objects, output, patrol, replay
 from robomem.cli.eval import evaluate
 from robomem.errors import RobomemError
 
@@ -15,7 +15,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, replay.replay, patrol.patrol, objects.objects, find.find, ask.ask):
+for command in (
+    demo.demo,
+    replay.replay,
+    patrol.patrol,
+    objects.objects,
+    find.find,
+    changes.changes,
+    ask.ask,
+):
     app.command()(command)
 app.command("eval")(evaluate)
 

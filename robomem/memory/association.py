@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from robomem.geometry import Array, invert, transform
 from robomem.memory.tracks import Track
 from robomem.perception.segments import Segment
-from robomem.perception.view import View
+from robomem.perception.view import View, color_gap
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
 
@@ -28,8 +28,12 @@ class AssociationConfig(Settings):
     """Radians from every embedded view of a thing at which a good view is embedded too."""
     better_view: float = Field(1.5, gt=1)
     """How many times the quality of the best view so far makes a better one."""
-    color_change: float = Field(55, gt=0)
-    """The distance in 8-bit Lab from its known colour at which a thing is embedded again."""
+    color_change: float = Field(28, gt=0)
+    """The `color_gap` from all its known colours at which a thing is embedded again."""
+    other_color: float = Field(42, gt=0)
+    """The gap from which a thing in a known place is another, such as a red mug for a blue one."""
+    other_likeness: float = Field(0.25, ge=0, le=1)
+    """The likeness below which it is another, whatever its colour."""
     min_quality: float = Field(0.14, ge=0, le=1)
     """The least quality of a view that is worth embedding."""
     crops_per_keyframe: int = Field(12, ge=1)
@@ -74,7 +78,7 @@ class Association:
                 need = 0.5 * (
                     segment.quality > config.better_view * best
                     or (segment.quality > 0.6 * best and _turn(track, eye) > config.new_side)
-                    or np.linalg.norm(segment.color - track.color) > config.color_change
+                    or color_gap(segment.color, track.colors).min() > config.color_change
                 )
             if need and segment.quality >= config.min_quality:
                 wanted.append((-need * segment.quality, i))
@@ -93,6 +97,19 @@ class Association:
         scores[scores < self._config.same_place] = 0
         pairs = zip(*linear_sum_assignment(scores, maximize=True), strict=True)
         return {int(i): tracks[j] for i, j in pairs if scores[i, j]}
+
+    def is_another(self, eye: Array, segment: Segment, track: Track) -> bool:
+        """Whether a fair view of a small thing's place shows a different thing there."""
+        seen, config = segment.description, self._config
+        if seen is None or track.role != "thing" or segment.cut_off or segment.hidden is not None:
+            return False
+        size = np.linalg.norm(np.ptp(segment.points, axis=0))
+        if segment.quality < 0.6 * track.qualities[0] or not 0.4 < size / track.span < 2.5:
+            return False
+        if self.likeness(seen.labels, seen.embedding[None], track) < config.other_likeness:
+            return True
+        recolored = color_gap(segment.color, track.colors).min() > config.other_color
+        return bool(recolored and not track.switches and _turn(track, eye) < config.new_side)
 
     def likeness(self, votes: Mapping[str, float], embeddings: Array, track: Track) -> float:
         """From 0 to 1, by embeddings or by labels, whichever agree more."""

@@ -4,11 +4,14 @@ from pathlib import Path
 
 from robomem.memory.absence import AbsenceConfig
 from robomem.memory.association import AssociationConfig
+from robomem.memory.changes import ChangeConfig
 from robomem.memory.fragments import FragmentConfig
 from robomem.memory.identity import IdentityConfig
 from robomem.memory.pictures import Privacy
+from robomem.memory.rooms import RoomConfig
 from robomem.memory.search import SearchConfig
 from robomem.memory.tracks import TrackConfig
+from robomem.memory.watching import StateConfig
 from robomem.models import ModelConfig
 from robomem.perception.describer import LabelConfig
 from robomem.perception.gate import GateConfig
@@ -37,4 +40,7 @@ class MemoryConfig(Settings):
     tracks: TrackConfig = TrackConfig()
     absence: AbsenceConfig = AbsenceConfig()
     identity: IdentityConfig = IdentityConfig()
+    changes: ChangeConfig = ChangeConfig()
+    states: StateConfig = StateConfig()
+    rooms: RoomConfig = RoomConfig()
     search: SearchConfig = SearchConfig()

@@ -1,4 +1,4 @@
-"""Appending sightings and looks, and reading back when a thing was and was not there."""
+"""Appending sightings and looks, and finding the latest."""
 
 import json
 from dataclasses import dataclass
@@ -38,6 +38,7 @@ def add_sighting(
         detector_score=float(segment.score),
         quality=segment.quality,
         color=json.dumps(segment.color.tolist()),
+        contrast=round(segment.contrast, 1),
         labels=description and json.dumps(description.labels),
         points=millimetres.clip(-32767, 32767).astype("<i2").tobytes(),
     )
@@ -62,13 +63,15 @@ def add_crop(store: Store, track: str, sighting: int, crop: Array) -> None:
     )
 
 
-def add_look(store: Store, stamp: Stamp, track: str, *, found: bool) -> None:
-    """Note what depth showed at a track's place. A run of like looks in a visit is one row."""
+def add_look(store: Store, stamp: Stamp, track: str, *, found: bool, frames: int = 1) -> None:
+    """Note what a frame showed at a track's place. A run of like looks in a visit is one row."""
     run = store.value(
-        """SELECT id FROM (SELECT * FROM looks WHERE track = :track ORDER BY id DESC LIMIT 1)
-        WHERE found = :found AND last <= :time
+        """SELECT id FROM (SELECT * FROM looks WHERE track = :track AND first <= :time
+                           ORDER BY first DESC LIMIT 1)
+        WHERE found = :found AND last <= :time AND NOT hindsight
           AND (SELECT count(DISTINCT visit) FROM keyframes WHERE id IN (keyframe, :keyframe)) = 1
-          AND (found OR NOT EXISTS (SELECT 1 FROM sightings WHERE track = :track AND time > last))
+          AND (found OR NOT EXISTS (SELECT 1 FROM sightings WHERE track = :track
+                                    AND time > last AND time <= :time))
         """,
         track=track,
         found=found,
@@ -76,32 +79,51 @@ def add_look(store: Store, stamp: Stamp, track: str, *, found: bool) -> None:
         keyframe=stamp.keyframe,
     )
     if run is None:
-        store.insert(
-            "looks",
-            ingest=stamp.ingest,
-            keyframe=stamp.keyframe,
-            track=track,
-            first=stamp.time,
-            last=stamp.time,
-            found=found,
-            frames=1,
-        )
+        insert_look(store, stamp, track, found=found, frames=frames)
     else:
-        store.rows("UPDATE looks SET last = ?, frames = frames + 1 WHERE id = ?", stamp.time, run)
+        sql = "UPDATE looks SET last = ?, frames = frames + ? WHERE id = ?"
+        store.rows(sql, stamp.time, frames, run)
 
 
-def last_sighting(store: Store, track: str, until: float = np.inf) -> tuple[float, str]:
-    """The time and keyframe at which perception last outlined the track."""
-    sql = "SELECT time, keyframe FROM sightings WHERE track = ? AND time <= ? ORDER BY time DESC"
-    time, keyframe = store.rows(f"{sql} LIMIT 1", track, until)[0]
-    return time, keyframe
+def insert_look(
+    store: Store, stamp: Stamp, track: str, *, found: bool, frames: int, hindsight: bool = False
+) -> None:
+    store.insert(
+        "looks",
+        ingest=stamp.ingest,
+        keyframe=stamp.keyframe,
+        track=track,
+        first=stamp.time,
+        last=stamp.time,
+        found=found,
+        frames=frames,
+        hindsight=hindsight,
+    )
+
+
+def withdraw_finds(store: Store, stamp: Stamp, track: str, since: float) -> None:
+    """What this visit's depth took for a track since a time has turned out to be something else."""
+    store.rows(
+        """DELETE FROM looks WHERE track = :track AND found AND first > :since
+        AND (SELECT count(DISTINCT visit) FROM keyframes WHERE id IN (keyframe, :keyframe)) = 1""",
+        track=track,
+        since=since,
+        keyframe=stamp.keyframe,
+    )
+
+
+def nearest_sighting(store: Store, track: str, time: float) -> Stamp:
+    """When perception outlined the track last before a time, or else first after it."""
+    sql = "SELECT time, ingest, keyframe FROM sightings WHERE track = ? AND time"
+    rows = store.rows(f"{sql} <= ? ORDER BY time DESC LIMIT 1", track, time)
+    return Stamp(*(rows or store.rows(f"{sql} > ? ORDER BY time LIMIT 1", track, time))[0])
 
 
 def last_look(store: Store, track: str, *, found: bool, until: float = np.inf) -> float:
-    """When depth last met the track, or went through its place; -inf if it never has."""
+    """When a frame last found the track, or its place empty; -inf if none has."""
     time = store.value(
-        "SELECT max(CASE WHEN last <= :until THEN last ELSE first END) FROM looks"
-        " WHERE track = :track AND found = :found AND first <= :until",
+        "SELECT CASE WHEN last <= :until THEN last ELSE first END FROM looks"
+        " WHERE track = :track AND found = :found AND first <= :until ORDER BY first DESC LIMIT 1",
         track=track,
         found=found,
         until=until,
@@ -109,28 +131,10 @@ def last_look(store: Store, track: str, *, found: bool, until: float = np.inf) -
     return -np.inf if time is None else float(time)
 
 
-def last_seen(store: Store, track: str, until: float = np.inf) -> float:
-    sighted, _ = last_sighting(store, track, until)
-    return max(sighted, last_look(store, track, found=True, until=until))
-
-
-def gone_at(store: Store, track: str, empty_looks: int) -> float | None:
-    """The first empty look since the track was last seen, once there have been enough."""
-    first, frames = store.rows(
-        "SELECT min(first), total(frames) FROM looks WHERE track = ? AND NOT found AND first > ?",
-        *(track, last_seen(store, track)),
-    )[0]
-    return float(first) if frames >= empty_looks else None
-
-
-def is_glimpse(store: Store, track: str, keyframe: str) -> bool:
-    """Whether a track rests on one frame of this keyframe's visit, which no other bore out.
-
-    When such a track is seen through, bad depth or a passer-by is likelier than a removal.
-    """
-    sightings = store.rows(
-        """SELECT visit = (SELECT visit FROM keyframes WHERE id = ?) FROM sightings
-        JOIN keyframes ON keyframes.id = keyframe WHERE track = ? LIMIT 2""",
-        *(keyframe, track),
+def last_seen(store: Store, track: str, until: float) -> float:
+    sighted = store.value(
+        "SELECT max(time) FROM sightings WHERE track = ? AND time <= ?", track, until
     )
-    return [row[0] for row in sightings] == [1] and last_look(store, track, found=True) == -np.inf
+    return max(
+        -np.inf if sighted is None else sighted, last_look(store, track, found=True, until=until)
+    )

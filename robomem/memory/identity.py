@@ -1,17 +1,29 @@
-"""Moves: a track that has gone, and a look-alike that turned up later, are one object."""
+"""Moves: a track that has gone, and a look-alike in another place or time, are one object."""
 
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
 from pydantic import Field
 
-from robomem.memory import evidence
+from robomem.memory import chains, stays
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
+from robomem.perception.view import color_gap
 from robomem.settings import Settings
 
-# Tracks that end an object's story by being gone, and tracks that begin one.
-_LOST = """SELECT id, object FROM tracks AS t WHERE shown AND gone_at IS NOT NULL AND NOT EXISTS
-    (SELECT 1 FROM tracks WHERE object = t.object AND shown AND first_seen > t.first_seen)
-    ORDER BY rowid"""
-_NEW = "SELECT id FROM tracks WHERE shown AND object = id AND first_seen > ? ORDER BY rowid"
+_MOST = 100  # candidates for a track: those of its own label first, then the nearest in time
+_OF_A_SIZE = """FROM stays JOIN tracks AS t ON t.id = track
+    WHERE shown AND span BETWEEN :span / :ratio AND :span * :ratio"""
+# Stays that had ended before a track began, with nothing of their object settled in between.
+_EARLIER = f"""SELECT track {_OF_A_SIZE} AND stays.gone_at IS NOT NULL AND last_seen < :time
+    AND NOT EXISTS (SELECT 1 FROM tracks AS u JOIN stays AS s ON s.track = u.id
+        WHERE u.object = t.object AND u.shown AND s.first_seen > stays.first_seen
+          AND s.first_seen < :time AND coalesce(u.linked_at, 0) < :settled)
+    ORDER BY label != :label, last_seen DESC LIMIT {_MOST}"""
+_LATER = f"""SELECT track {_OF_A_SIZE} AND first_seen > :time
+    AND (follows IS NULL OR linked_at >= :settled)
+    ORDER BY label != :label, first_seen LIMIT {_MOST}"""
 
 
 class IdentityConfig(Settings):
@@ -19,35 +31,87 @@ class IdentityConfig(Settings):
     """The least cosine between the closest views of one thing in two places."""
     cosine_if_named_alike: float = Field(0.76, gt=0, le=1)
     """The same, when the two also have like labels."""
-    color_distance: float = Field(40, gt=0)
-    """The most distance between their colours, in 8-bit Lab with lightness halved."""
+    color_gap: float = Field(34, gt=0)
+    """The most `color_gap` between them."""
     size_ratio: float = Field(1.7, gt=1)
     """The most by which their sizes may differ."""
+    settles_after: float = Field(3600, ge=0)
+    """Seconds for which a link gives way to a better candidate."""
 
 
-def link_moves(store: Store, tracks: Tracks, changed: set[str], config: IdentityConfig) -> None:
-    """Link the pairs that this update touched, whichever of the two places was seen first."""
-    pairs = []
-    for lost, lost_object in store.rows(_LOST):
-        for (new,) in store.rows(_NEW, evidence.last_seen(store, lost)):
-            if lost in changed or new in changed:
-                cosine = _likeness(tracks, tracks[lost], tracks[new], config)
-                pairs += [(cosine, lost_object, new)] if cosine else []
-    taken: set[str] = set()
-    for _, lost_object, new in sorted(pairs, reverse=True):
-        if taken.isdisjoint((lost_object, new)):
-            store.rows("UPDATE tracks SET object = ? WHERE object = ?", lost_object, new)
-            taken |= {lost_object, new}
+class Identity:
+    """A look-alike whose old place is unchecked may be a twin, so it waits for an empty look."""
 
+    def __init__(self, store: Store, tracks: Tracks, config: IdentityConfig) -> None:
+        self._store, self._tracks, self._config = store, tracks, config
 
-def _likeness(tracks: Tracks, a: Track, b: Track, config: IdentityConfig) -> float | None:
-    """The cosine of two tracks that could be one thing; None for others."""
-    cosine = float((a.embeddings @ b.embeddings.T).max())
-    named_alike = tracks.vocabulary.alike(a.label, b.label)
-    lightness, *chroma = a.color - b.color
-    fits = (
-        cosine >= (config.cosine_if_named_alike if named_alike else config.cosine)
-        and max(a.span, b.span) <= config.size_ratio * min(a.span, b.span)
-        and (lightness / 2) ** 2 + sum(c**2 for c in chroma) <= config.color_distance**2
-    )
-    return cosine if fits else None
+    def relink(self, changed: Iterable[str], time: float) -> set[str]:
+        """Pair lost and new tracks, best first. Gives the tracks whose links were drawn again."""
+        settled = time - self._config.settles_after
+        pairs = {pair for track in changed for pair in self._candidates(track, settled)}
+        sql = "SELECT follows, id FROM tracks WHERE linked_at BETWEEN ? AND ? AND follows NOT NULL"
+        recent = self._store.rows(sql, settled, time + self._config.settles_after)
+        involved = {*changed, *(track for _, *ends in pairs for track in ends)}
+        rivals = [link for link in recent if not involved.isdisjoint(link)]
+        chains.unlink(self._store, [follower for _, follower in rivals])
+        for track in {track for link in rivals for track in link}.difference(changed):
+            pairs.update(self._candidates(track, settled))
+        touched = {track for link in rivals for track in link}
+        for _, leader, follower in sorted(pairs, reverse=True):
+            if self._can_link(leader, follower):
+                chains.link(self._store, leader, follower, time)
+                touched |= {leader, follower}
+        return touched
+
+    def _candidates(self, track_id: str, settled: float) -> Iterator[tuple[float, str, str]]:
+        store = self._store
+        ((shown, follows, linked_at),) = store.rows(
+            "SELECT shown, follows, linked_at FROM tracks WHERE id = ?", track_id
+        )
+        if not shown:
+            return
+        track, own = self._tracks[track_id], stays.of_track(store, track_id)
+        like = {"span": track.span, "ratio": self._config.size_ratio, "label": track.label}
+        pairs = []
+        if follows is None or (linked_at or 0) >= settled:
+            rows = store.rows(_EARLIER, time=own[0].first_seen, settled=settled, **like)
+            pairs += [(other, track_id) for (other,) in rows]
+        for stay in own:
+            if stay.gone_at is not None:
+                rows = store.rows(_LATER, time=stay.last_seen, settled=settled, **like)
+                pairs += [(track_id, other) for (other,) in rows]
+        for leader, follower in pairs:
+            if score := self._likeness(self._tracks[leader], self._tracks[follower]):
+                yield score, leader, follower
+
+    def _likeness(self, a: Track, b: Track) -> float | None:
+        """Higher for a likelier pair; None for two that cannot be one thing."""
+        config = self._config
+        cosine = float((a.embeddings @ b.embeddings.T).max())
+        named_alike = self._tracks.vocabulary.alike(a.label, b.label)
+        gap = (
+            0 if a.switches and b.switches else float(color_gap(a.colors[:, None], b.colors).min())
+        )
+        if cosine < (config.cosine_if_named_alike if named_alike else config.cosine):
+            return None
+        # Between twins, the shorter way is the likelier.
+        way = float(np.linalg.norm(a.low - b.low))
+        score = cosine + 0.05 * named_alike - 0.002 * gap + 0.03 / (1 + way)
+        return score if gap <= config.color_gap else None
+
+    def _can_link(self, leader: str, follower: str) -> bool:
+        """A thing is in one place at a time, and must be seen to have left it."""
+        store = self._store
+        objects = [chains.object_of(store, track) or track for track in (leader, follower)]
+        if len(set(objects)) == 1 or store.value(
+            "SELECT follows FROM tracks WHERE id = ?", follower
+        ):
+            return False
+        both = sorted(
+            ((stay, side) for side in objects for stay in stays.of_object(store, side)),
+            key=lambda entry: entry[0].first_seen,
+        )
+        return all(
+            side == other or (old.gone_at is not None and old.last_seen < new.first_seen)
+            for (old, side), (new, other) in pairwise(both)
+        )

@@ -1,25 +1,28 @@
 """Keyframes: the frames that were looked at closely. Their depth is the map of surfaces."""
 
 import json
-import math
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import cv2
 import numpy as np
 
 from robomem.frame import Frame, Intrinsics
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array, transform
 from robomem.memory import pictures
 from robomem.memory.store import Store, stable_id
 from robomem.memory.visits import Visit
+from robomem.memory.waypoints import Waypoints
 from robomem.perception.gate import Reference
 from robomem.perception.view import View
 
 _MAP = "main"  # every visit shares one world frame
 _STOREY = 1.2  # metres of camera height within which keyframes share a floor
-_WAYPOINT_SPACING = 0.1  # metres
+_REACH = 8.0  # metres within which a keyframe may have seen the same things
+_MOST_NEARBY = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,23 +53,49 @@ def level_pose(level_from_world: Array, stored: bytes) -> Array:
     return pose
 
 
+@dataclass(frozen=True, eq=False)
+class Nearby:
+    """The keyframes round a place, in the order in which they were stored."""
+
+    ids: list[str]
+    ingests: Array
+    visits: list[str]
+    times: Array
+    poses: Array
+    lenses: Array
+    """fx, fy, cx, cy as shares of the picture's sides."""
+    floors: Array
+
+    def seeing(self, points: Array, max_range: float) -> Array:
+        """(keyframes, points): which points are in each one's picture, hidden or not."""
+        local = (points - self.poses[:, None, :3, 3]) @ self.poses[:, :3, :3]
+        z = np.maximum(local[..., 2:], 1e-6)
+        pixel = local[..., :2] / z * self.lenses[:, None, :2] + self.lenses[:, None, 2:]
+        return np.asarray(((pixel > 0) & (pixel < 1) & (z > 1e-6) & (z < max_range)).all(axis=-1))
+
+    def distances(self, point: Array) -> Array:
+        return np.asarray(np.linalg.norm(self.poses[:, :3, 3] - point, axis=1))
+
+
 class Keyframes:
-    """Reads and writes keyframes. Poses are held in memory; pictures are decoded on demand."""
+    """Reads and writes keyframes. Only those near a place are ever read for a frame."""
 
     def __init__(self, store: Store, level_from_world: Array) -> None:
-        self._store, self._level_from_world = store, level_from_world
-        self._ids: list[str] = []
-        self._poses = np.zeros((0, 4, 4))
-        self._lenses = np.zeros((0, 4))  # fx, fy, cx, cy as shares of the picture's sides
-        self._floors = np.zeros(0)
-        self._ingest = 0
+        self._store, self.level_from_world = store, level_from_world
+        self._nearby = lru_cache(maxsize=8)(self._load_nearby)
         self._reference = lru_cache(maxsize=128)(self._load_reference)
+        self.load = lru_cache(maxsize=128)(self._load)
 
     def __iter__(self) -> Iterator[Keyframe]:
-        self._catch_up()
-        return map(self.load, list(self._ids))
+        """Oldest first."""
+        rows = self._store.rows("SELECT id FROM keyframes ORDER BY time, ingest")
+        return (self._load(row["id"]) for row in rows)
 
-    def load(self, keyframe: str) -> Keyframe:
+    def forget_cache(self) -> None:
+        for cached in (self._nearby, self._reference, self.load):
+            cached.cache_clear()
+
+    def _load(self, keyframe: str) -> Keyframe:
         (row,) = self._store.rows(
             "SELECT * FROM keyframes LEFT JOIN pictures ON keyframe = id WHERE id = ?", keyframe
         )
@@ -76,7 +105,7 @@ class Keyframes:
         return Keyframe(
             keyframe,
             row["time"],
-            level_pose(self._level_from_world, row["pose"]),
+            level_pose(self.level_from_world, row["pose"]),
             Intrinsics(*json.loads(row["intrinsics"])).scaled(
                 width / row["width"], height / row["height"]
             ),
@@ -110,6 +139,7 @@ class Keyframes:
                 cv2.resize(view.depth, half, interpolation=cv2.INTER_NEAREST_EXACT)
             ),
         )
+        self._index(ingest, view.eye)
         if picture is not None:
             self._store.insert("pictures", keyframe=keyframe, jpeg=pictures.encode_picture(picture))
         return keyframe
@@ -119,84 +149,87 @@ class Keyframes:
         newest: str | None = self._store.value(sql, visit.id)
         return newest
 
-    def references(self, view: View, most: int) -> list[Reference]:
-        """The keyframes that may predict this view, oldest first: the best placed, and the last."""
-        self._catch_up()
-        samples = view.points[4::12, 4::12][view.valid[4::12, 4::12]]
-        reach = 2 * view.config.max_range
-        near = np.flatnonzero(np.linalg.norm(self._poses[:, :3, 3] - view.eye, axis=1) < reach)
-        poses, lenses = self._poses[near], self._lenses[near, None]
-        local = (samples - poses[:, None, :3, 3]) @ poses[:, :3, :3]
-        z = np.maximum(local[..., 2:], 1e-6)
-        pixel = local[..., :2] / z * lenses[..., :2] + lenses[..., 2:]
-        sees = ((pixel > 0) & (pixel < 1) & (z > 1e-6) & (z < view.config.max_range)).all(axis=-1)
-        # A keyframe from nearly the same spot has the same things hidden, so it predicts best.
-        worth = sees.sum(axis=1) / (1 + np.linalg.norm(poses[:, :3, 3] - view.eye, axis=1))
-        best = np.argsort(worth, kind="stable")[-most:]
-        chosen = {*near[best[worth[best] > 0]], *near[-1:]}
-        return [self._reference(self._ids[i]) for i in sorted(chosen)]
+    def move(self, keyframe: str, world_from_camera: Array) -> None:
+        """Correct a pose. The tracks that were seen from it are then to be revised."""
+        self._store.update(
+            "keyframes", keyframe, {"pose": world_from_camera.astype("<f8").tobytes()}
+        )
+        ingest = self._store.value("SELECT ingest FROM keyframes WHERE id = ?", keyframe)
+        self._index(ingest, (self.level_from_world @ world_from_camera)[:3, 3])
+        self.forget_cache()
 
-    def floor(self, camera_height: float) -> float | None:
+    def near(self, point: Array) -> Nearby:
+        return self._nearby(*np.rint(point).tolist())
+
+    def references(
+        self, view: View, visit: Visit, most: int, changed_at: Sequence[float] = ()
+    ) -> list[list[Reference]]:
+        """The keyframes that may predict this view, in spells, the nearest in time last.
+
+        Another visit's keyframes form one spell, but for the times at which something went.
+        """
+        nearby = self.near(view.eye)
+        samples = view.points[4::12, 4::12][view.valid[4::12, 4::12]]
+        seen = nearby.seeing(samples, view.config.max_range).sum(axis=1)
+        ages = np.abs(nearby.times - view.frame.time)
+        # A keyframe from nearly the same spot has the same things hidden, so it predicts best.
+        worth = seen / (1 + nearby.distances(view.eye))
+        best = np.lexsort((-ages, worth))[-most:]
+        latest = np.argsort(
+            np.where(worth > 0.3 * worth.max(initial=0), ages, np.inf), kind="stable"
+        )
+        chosen = {i for i in (*best, *latest[: most // 4]) if worth[i] > 0}
+        chosen |= set(range(len(ages))[-1:])
+
+        def spell(i: int) -> tuple[str, int]:
+            own = nearby.visits[i] == visit.id
+            return nearby.visits[i], -1 - i if own else bisect(changed_at, nearby.times[i])
+
+        ordered = sorted(chosen, key=lambda i: (-ages[i], i))
+        return [
+            [self._reference(nearby.ids[i]) for i in same] for _, same in groupby(ordered, spell)
+        ]
+
+    def floor(self, eye: Array) -> float | None:
         """The floor's height under a camera. A low one, as close views take a table for it."""
-        self._catch_up()
-        floors = self._floors[np.abs(self._poses[:, 2, 3] - camera_height) < _STOREY]
-        floors = floors[floors < camera_height]
+        nearby = self.near(eye)
+        floors = nearby.floors[np.abs(nearby.poses[:, 2, 3] - eye[2]) < _STOREY]
+        floors = floors[floors < eye[2]]
         if not len(floors):
             return None
         return float(np.median(floors[floors < np.quantile(floors, 0.1, method="lower") + 0.15]))
 
-    def note_position(self, view: View, keyframe: str, ingest: int) -> None:
-        """Extend the path if the camera has moved."""
-        last = self._waypoints("ORDER BY waypoints.ingest DESC LIMIT 1")
-        ((visit, pose),) = self._store.rows(
-            "SELECT visit, pose FROM keyframes WHERE id = ?", keyframe
-        )
-        if not last or last[0][0] != visit or math.dist(last[0][1], view.eye) > _WAYPOINT_SPACING:
-            local = (
-                transform(invert(level_pose(self._level_from_world, pose)), view.eye)
-                .astype("<f8")
-                .tobytes()
-            )
-            self._store.insert(
-                "waypoints", ingest=ingest, keyframe=keyframe, time=view.frame.time, position=local
-            )
-
     def paths(self, robot: str | None = None) -> list[Array]:
-        """Where the camera went on each visit, or on one robot's, as (N, 3) in the level frame."""
-        robots = dict(map(tuple, self._store.rows("SELECT id, robot FROM visits")))
-        paths: dict[str, list[Array]] = {}
-        for visit, position in self._waypoints("ORDER BY waypoints.time"):
-            paths.setdefault(visit, []).append(position)
-        return [np.array(path) for visit, path in paths.items() if robot in (None, robots[visit])]
+        return Waypoints(self._store, self.level_from_world).paths(robot)
 
-    def _waypoints(self, order: str) -> list[tuple[str, Array]]:
-        sql = f"SELECT visit, pose, position FROM waypoints JOIN keyframes ON id = keyframe {order}"
-        return [
-            (
-                visit,
-                transform(level_pose(self._level_from_world, pose), np.frombuffer(position, "<f8")),
-            )
-            for visit, pose, position in self._store.rows(sql)
-        ]
+    def _index(self, ingest: int, eye: Array) -> None:
+        sql = "INSERT OR REPLACE INTO keyframe_places VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._store.rows(sql, ingest, *np.repeat(eye, 2))
+        self._nearby.cache_clear()
 
-    def _catch_up(self) -> None:
-        """Index the keyframes that have been committed since the last call."""
+    def _load_nearby(self, x: float, y: float, z: float) -> Nearby:
         rows = self._store.rows(
-            "SELECT id, ingest, pose, intrinsics, width, height, floor_below FROM keyframes"
-            " WHERE ingest > ? ORDER BY ingest",
-            self._ingest,
+            """SELECT id, ingest, visit, time, pose, intrinsics, width, height, floor_below
+            FROM keyframes
+            WHERE ingest IN (SELECT ingest FROM keyframe_places
+                WHERE x1 > :x - :r AND x0 < :x + :r AND y1 > :y - :r AND y0 < :y + :r
+                  AND z1 > :z - :r AND z0 < :z + :r
+                ORDER BY abs(x0 - :x) + abs(y0 - :y) + abs(z0 - :z), ingest DESC LIMIT :most)
+            ORDER BY ingest""",
+            **{"x": x, "y": y, "z": z, "r": _REACH, "most": _MOST_NEARBY},
         )
-        if rows:
-            poses = np.array([level_pose(self._level_from_world, row["pose"]) for row in rows])
-            lenses = [
-                np.divide(json.loads(row[3]), (row["width"], row["height"]) * 2) for row in rows
-            ]
-            floors = poses[:, 2, 3] - np.array([row["floor_below"] for row in rows], dtype=float)
-            self._ids += [row["id"] for row in rows]
-            self._poses = np.concatenate([self._poses, poses])
-            self._lenses = np.concatenate([self._lenses, lenses])
-            self._floors = np.concatenate([self._floors, floors])
-            self._ingest = rows[-1]["ingest"]
+        poses = np.frombuffer(b"".join(row["pose"] for row in rows), "<f8").reshape(-1, 4, 4)
+        poses = self.level_from_world @ poses
+        lenses = np.reshape([json.loads(row["intrinsics"]) for row in rows], (-1, 4))
+        return Nearby(
+            [row["id"] for row in rows],
+            np.array([row["ingest"] for row in rows]),
+            [row["visit"] for row in rows],
+            np.array([row["time"] for row in rows]),
+            poses,
+            lenses / np.reshape([(row["width"], row["height"]) * 2 for row in rows], (-1, 4)),
+            poses[:, 2, 3] - np.array([row["floor_below"] for row in rows], dtype=float),
+        )
 
     def _load_reference(self, keyframe: str) -> Reference:
         k = self.load(keyframe)

@@ -1,11 +1,11 @@
 """The memory as users open and query it."""
 
-import json
 import math
 import os
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,13 +13,16 @@ import numpy as np
 
 from robomem import times
 from robomem.errors import InputError
-from robomem.geometry import Vector, level_from_world, vector
-from robomem.memory import objects, search
+from robomem.geometry import Vector, level_from_world, transform, vector
+from robomem.memory import chains, search
+from robomem.memory.changes import Change, Changes, Period
+from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.graph import scene_graph
 from robomem.memory.keyframes import Keyframes
-from robomem.memory.objects import Evidence, Match, Object
+from robomem.memory.objects import Evidence, Match, Object, Objects
 from robomem.memory.pictures import Privacy, decode_picture
+from robomem.memory.rooms import RoomRef, Rooms
 from robomem.memory.store import Store
 from robomem.memory.support import REACH
 from robomem.models import ModelConfig, Models
@@ -65,6 +68,10 @@ class Memory:
         self.timezone = times.zone(stored_zone) if stored_zone and not timezone else given_zone
         if create and not stored_zone:
             self.store.set("timezone", self.timezone.key)
+        self.rooms = Rooms(self.store)
+        self._objects = Objects(self.store, self.rooms, self.timezone)
+        self._changes = Changes(self.store, self._objects, self.config.changes)
+        self._has_written = False
 
     def __enter__(self) -> "Memory":
         return self
@@ -73,7 +80,13 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self.store.close()
+        try:
+            if self._has_written:  # a visit of live frames has no other end
+                self._has_written = False
+                with self.store.transaction():
+                    self.conclusions().update_rooms()
+        finally:
+            self.store.close()
 
     @property
     def up(self) -> Vector | None:
@@ -83,15 +96,13 @@ class Memory:
 
     def objects(self, at: When = None) -> list[Object]:
         """Everything known, missing things too, by label."""
-        time = self._seconds(at)
         with self.store.transaction(write=False):
-            tracks = objects.placements(self.store, time)
-            return [objects.to_object(self.store, t, time, self.timezone) for t in tracks]
+            return self._objects.all(self._seconds(at))
 
     def get(self, object_id: str, at: When = None) -> Object | None:
         """The object with this id. An id that has since been merged into another still works."""
-        current = self._resolve(object_id)
-        return next((thing for thing in self.objects(at) if thing.id == current), None)
+        with self.store.transaction(write=False):
+            return self._objects.get(self._resolve(object_id), self._seconds(at))
 
     def find(self, text: str, at: When = None) -> list[Match]:
         """The objects that fit a description, best first; empty when nothing fits."""
@@ -99,27 +110,57 @@ class Memory:
             raise InputError("The search text is empty.", 'Describe a thing, such as "blue mug".')
         time = self._seconds(at)
         with self.store.transaction(write=False):
-            tracks = objects.placements(self.store, time)
+            tracks = self._objects.placements(time)
             if not tracks:
                 return []
             scores = search.scores(
                 self.store, tracks, text, self.models.embedder, self.vocabulary, self.config.search
             )
             matches = [
-                Match.of(objects.to_object(self.store, track, time, self.timezone), round(score, 3))
+                Match.of(self._objects.build(track, time), round(score, 3))
                 for track, score in zip(tracks, scores, strict=True)
                 if score >= self.config.search.min_score
             ]
         return sorted(matches, key=lambda match: -match.score)
 
+    def changes(
+        self,
+        since: When = None,
+        until: When = None,
+        *,
+        room: str | None = None,
+        label: str | None = None,
+    ) -> list[Change]:
+        """The changes that were noticed in a time, in that order.
+
+        Args:
+            room: Only those that began or ended in the room with this name or id.
+            label: Only those of things with this label, or of a sort of it.
+        """
+        with self.store.transaction(write=False):
+            changes = self._changes.between(*self._span(since, until))
+            if room is not None:
+                wanted = self.rooms.named(room).id
+                changes = [change for change in changes if wanted in change.rooms]
+        return [
+            c for c in changes if label is None or self.vocabulary.covers(label, c.object.label)
+        ]
+
+    def unchecked(self, since: When = None, until: When = None) -> list[RoomRef]:
+        """The rooms that were not seen in a time, and so may hold changes that nobody noticed."""
+        with self.store.transaction(write=False):
+            return self.rooms.unchecked(*self._span(since, until))
+
+    def history(self, object_id: str) -> list[Period]:
+        """An object's life, oldest first: a period for each place, absence and change of state."""
+        with self.store.transaction(write=False):
+            return self._changes.history(self._resolve(object_id))
+
     def places(self, object_id: str, at: When = None) -> list[Vector]:
         """Each position that an object has had, oldest first."""
-        rows = self.store.rows(
-            "SELECT position FROM tracks WHERE object = ? AND shown AND first_seen <= ?"
-            " ORDER BY first_seen",
-            *(self._resolve(object_id), self._seconds(at)),
-        )
-        return [vector(json.loads(row["position"])) for row in rows]
+        periods, time = self.history(object_id), self._seconds(at)
+        begun = (period.object.position for period in periods if period.since.timestamp() <= time)
+        return [position for position, _ in groupby(begun)]
 
     def is_on_floor(self, thing: Object) -> bool:
         """Furniture is, even if its legs were not seen; other things when they reach down to it."""
@@ -128,7 +169,9 @@ class Memory:
         if self.vocabulary[thing.label].role == "furniture":
             return True
         bottom = np.dot(thing.position, self.up) - np.dot(thing.size, np.abs(self.up)) / 2
-        floor = Keyframes(self.store, level_from_world(self.up)).floor(bottom + 1)
+        level = level_from_world(self.up)
+        x, y, _ = transform(level, np.array(thing.position))
+        floor = Keyframes(self.store, level).floor(np.array([x, y, bottom + 1]))
         return floor is not None and bool(bottom < floor + REACH)
 
     def graph(self, at: When = None) -> "nx.DiGraph[str]":
@@ -137,8 +180,7 @@ class Memory:
 
     def evidence(self, object_id: str, at: When = None) -> list[Evidence]:
         """The last keyframe that showed an object, and any that showed it gone from a place."""
-        current = self._resolve(object_id)
-        return objects.latest_evidence(self.store, current, self._seconds(at), self.timezone)
+        return self._objects.evidence(self._resolve(object_id), self._seconds(at))
 
     def picture(self, keyframe: str) -> "Array | None":
         """A keyframe's upright RGB picture, if one is kept."""
@@ -177,10 +219,23 @@ class Memory:
             self.store.set("privacy", privacy | self.config.privacy.model_dump(exclude_unset=True))
             self.store.set("embedder", self.models.embedder_name)
             self.store.set("up", known)
+        self._has_written = True
         return known
 
+    def conclusions(self) -> Conclusions:
+        """The means to revise a memory that holds evidence."""
+        if self.up is None:
+            raise InputError(f"{self.path} is empty.", "Replay a log into it first.")
+        return Conclusions(self.store, self.up, self.vocabulary, self.config)
+
     def _resolve(self, object_id: str) -> str:
-        return self.store.value("SELECT object FROM tracks WHERE id = ?", object_id) or object_id
+        return chains.object_of(self.store, object_id) or object_id
+
+    def _span(self, since: When, until: When) -> tuple[float, float]:
+        first = 0 if since is None else times.parse_time(since, self.timezone) - 1e-6
+        if first > (last := self._seconds(until)):
+            raise InputError(f"{since} is later than {until}.", "Give the earlier time as `since`.")
+        return first, last
 
     def _seconds(self, at: When) -> float:
         # Times are printed to the microsecond, and a printed time must find what happened at it.

@@ -13,6 +13,7 @@ import numpy as np
 from robomem.errors import InputError, RobomemError, SetupError
 
 FORMAT = 1
+_SCHEMA = Path(__file__).with_name("schema")
 _APPLICATION_ID = int.from_bytes(b"RMEM", "big")
 
 
@@ -43,7 +44,9 @@ class Store:
         """Nothing is written until the file is known to be ours, or empty."""
         if create and self.value("PRAGMA page_count") == 0 and self.path.stat().st_size == 0:
             self.rows("PRAGMA journal_mode = WAL")  # keeps the old mode where WAL cannot work
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            schema = "\n".join(
+                path.read_text(encoding="utf-8") for path in sorted(_SCHEMA.glob("*.sql"))
+            )
             with self._explained():
                 self._db.executescript(
                     f"BEGIN IMMEDIATE; {schema}\nPRAGMA application_id = {_APPLICATION_ID};"
@@ -88,6 +91,12 @@ class Store:
 
     def set(self, key: str, value: Any) -> None:
         self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
+
+    def next_ingest(self) -> int:
+        """Number an update. Whoever holds a cache knows by this that the file has changed."""
+        ingest: int = (self.setting("ingest") or 0) + 1
+        self.set("ingest", ingest)
+        return ingest
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

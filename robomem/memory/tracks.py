@@ -13,13 +13,24 @@ from scipy.spatial import KDTree
 
 from robomem.detection import Box
 from robomem.geometry import Array, invert, transform
+from robomem.memory import chains
 from robomem.memory.keyframes import level_pose
+from robomem.memory.stays import FOREVER
 from robomem.memory.store import Store
 from robomem.perception.segments import thin
 from robomem.perception.vocabulary import Role, Vocabulary
 from robomem.settings import Settings
 
 _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
+_VIEWS = 16  # and the best of those that were embedded give its name
+_CACHED = 2000
+_OPENING = "cabinet", "wardrobe", "refrigerator", "nightstand", "kitchen counter"
+_SWITCHING = "lamp", "screen", "laptop"
+_IN_BOX = """FROM track_places JOIN tracks USING (number)
+    WHERE x1 >= ? AND y1 >= ? AND z1 >= ? AND x0 <= ? AND y0 <= ? AND z0 <= ?"""
+_SIGHTINGS = """SELECT keyframe, box, detector_label, quality, color, contrast, labels, points,
+    pose, vector FROM sightings JOIN keyframes ON keyframes.id = keyframe
+    LEFT JOIN embeddings ON sighting = sightings.id AND model = ? WHERE track = ?"""
 
 
 class TrackConfig(Settings):
@@ -34,6 +45,9 @@ class Track:
     Attributes:
         points: Cube centres over its surface, `spacing` apart; `weights`: how well each was seen.
         low, high: The corners of its bounds, stray points aside.
+        colors: (N, 3) in 8-bit Lab, of its best views and then its latest.
+        contrast: The gap between its colour and that of its surroundings.
+        opens, switches: Whether it is a container with a door or drawer; whether it lights up.
         votes: Each label's share of the belief.
         embeddings: (N, D), best view first, each with its quality and its camera's position.
         boxes: Its box in each keyframe, and what the detector called it there.
@@ -45,7 +59,10 @@ class Track:
     spacing: float
     low: Array
     high: Array
-    color: Array
+    colors: Array
+    contrast: float
+    opens: bool
+    switches: bool
     label: str
     role: Role
     confidence: float
@@ -73,11 +90,12 @@ class Tracks:
     ) -> None:
         self._store, self._level_from_world = store, level_from_world
         self.vocabulary, self._config = vocabulary, config
-        self._cache: dict[str, Track] = {}
+        self._cache: dict[str, Track] = {}  # the most recently used is last
 
     def __getitem__(self, track: str) -> Track:
-        if track not in self._cache:
-            self._cache[track] = self._derive(track)
+        self._cache[track] = self._cache.pop(track, None) or self._derive(track)
+        if len(self._cache) > _CACHED:
+            del self._cache[next(iter(self._cache))]
         return self._cache[track]
 
     def forget_cache(self) -> None:
@@ -86,20 +104,27 @@ class Tracks:
     def within(self, low: Array, high: Array, time: float) -> list[Track]:
         """The tracks whose bounds meet a box, but for those already gone by `time`."""
         rows = self._store.rows(
-            """SELECT id FROM tracks WHERE merged_into IS NULL AND (gone_at IS NULL OR gone_at > ?)
-            AND x1 >= ? AND y1 >= ? AND z1 >= ? AND x0 <= ? AND y0 <= ? AND z0 <= ?
-            ORDER BY rowid""",
-            *(time, *low.tolist(), *high.tolist()),
+            f"SELECT id {_IN_BOX} AND t1 >= ? AND (gone_at IS NULL OR gone_at > ?) ORDER BY number",
+            *(*low, *high, time, time),
         )
         return [self[row["id"]] for row in rows]
 
+    def departures(self, low: Array, high: Array) -> list[float]:
+        """The times at which tracks went from a box, in order."""
+        sql = f"SELECT gone_at {_IN_BOX} AND t1 < ? AND shown ORDER BY gone_at"
+        return [row[0] for row in self._store.rows(sql, *low, *high, FOREVER / 2)]
+
+    def current(self, track: str) -> str:
+        """The track that this one has been merged into, or itself."""
+        return self._store.value("SELECT merged_into FROM tracks WHERE id = ?", track) or track
+
     def revise(self, track_id: str) -> Track:
-        """Draw a track's conclusions again, after its sightings have changed."""
-        track = self._cache[track_id] = self._derive(track_id)
+        """Draw a track's shape and name again, after its sightings or their poses have changed."""
+        self._cache.pop(track_id, None)
+        track = self[track_id]
         low, high = _bounds(transform(invert(self._level_from_world), track.points), track.weights)
-        first_seen = self._store.value("SELECT min(time) FROM sightings WHERE track = ?", track_id)
-        corners = [*track.low.tolist(), *track.high.tolist()]
         conclusions = {
+            "revised": self._store.setting("ingest"),
             "shown": track.shown,
             "label": track.label,
             "role": track.role,
@@ -107,39 +132,46 @@ class Tracks:
             "votes": json.dumps(track.votes),
             "position": json.dumps(((low + high) / 2).round(3).tolist()),
             "size": json.dumps((high - low).round(3).tolist()),
-            "first_seen": first_seen,
-            **dict(zip(("x0", "y0", "z0", "x1", "y1", "z1"), corners, strict=True)),
+            "span": track.span,
         }
         self._store.update("tracks", track_id, conclusions)
+        self._store.rows(
+            "INSERT OR REPLACE INTO track_places"
+            " SELECT number, ?, ?, ?, ?, ?, ?, 0, coalesce(gone_at, ?) FROM tracks WHERE id = ?",
+            *(*np.column_stack([track.low, track.high]).ravel(), FOREVER, track_id),
+        )
         return track
 
     def merge(self, a: str, b: str) -> Track:
         """Make two tracks one. The id that users are likelier to have met lives on."""
-        order = "object = id, shown DESC, rowid"
-        sql = f"SELECT id, object FROM tracks WHERE id IN (?, ?) ORDER BY {order}"
-        (kept, kept_object), (lost, lost_object) = self._store.rows(sql, a, b)
-        for table, column in (
-            ("sightings", "track"),
-            ("looks", "track"),
-            ("tracks", "support"),
-            ("tracks", "merged_into"),
-        ):
-            self._store.rows(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", kept, lost)
-        self._store.rows("UPDATE tracks SET object = ? WHERE object = ?", kept_object, lost_object)
-        self._store.update("tracks", lost, {"merged_into": kept, "shown": False})
+        store = self._store
+        sql = "SELECT id, number FROM tracks WHERE id IN (?, ?) ORDER BY shown DESC, number"
+        (kept, _), (lost, number) = store.rows(sql, a, b)
+        # That a piece's place was empty says nothing of the whole.
+        piece = min((kept, lost), key=lambda track: self[track].span)
+        store.rows("DELETE FROM looks WHERE track = ? AND NOT found", piece)
+        for table in ("sightings", "looks", "readings"):
+            store.rows(f"UPDATE {table} SET track = ? WHERE track = ?", kept, lost)
+        for column in ("support", "container", "part_of", "merged_into"):
+            store.rows(f"UPDATE tracks SET {column} = nullif(?, id) WHERE {column} = ?", kept, lost)
+        store.rows("DELETE FROM stays WHERE track = ?", lost)
+        store.rows("DELETE FROM track_places WHERE number = ?", number)
+        chains.absorb(store, kept, lost)
+        store.update("tracks", lost, {"shown": False, "revised": store.setting("ingest")})
         self._cache.pop(lost, None)
         return self.revise(kept)
 
     def _derive(self, track: str) -> Track:
-        rows = self._store.rows(
-            """SELECT keyframe, box, detector_label, quality, color, labels, points, pose, vector
-            FROM sightings JOIN keyframes ON keyframes.id = keyframe
-            LEFT JOIN embeddings ON sighting = sightings.id AND model = ?
-            WHERE track = ? ORDER BY quality DESC, sightings.id""",
-            *(self._store.setting("embedder"), track),
-        )
-        points, weights, spacing = self._surface(rows[:_SHAPING_SIGHTINGS])
-        described = [row for row in rows if row["vector"]]
+        def sightings(clause: str) -> list[sqlite3.Row]:
+            return self._store.rows(
+                f"{_SIGHTINGS} {clause}", self._store.setting("embedder"), track
+            )
+
+        best_first = "ORDER BY quality DESC, sightings.id LIMIT"
+        rows = sightings(f"{best_first} {_SHAPING_SIGHTINGS}")
+        described = sightings(f"AND vector IS NOT NULL {best_first} {_VIEWS}")
+        latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
+        points, weights, spacing = self._surface(rows)
         votes, clarity = self._votes(described)
         label, confidence = self._name(votes)
         role = self.vocabulary[label].role
@@ -152,7 +184,10 @@ class Tracks:
             spacing=spacing,
             low=low,
             high=high,
-            color=np.median([json.loads(row["color"]) for row in rows[:5]], axis=0),
+            colors=np.array([json.loads(row["color"]) for row in rows[:5] + latest]),
+            contrast=float(np.median([row["contrast"] for row in rows[:5]])),
+            opens=role != "thing" and _any_of(self.vocabulary, label, _OPENING),
+            switches=_any_of(self.vocabulary, label, _SWITCHING),
             label=label,
             role=role,
             confidence=confidence,
@@ -222,3 +257,7 @@ def _bounds(points: Array, weights: Array) -> tuple[Array, Array]:
     reached = np.cumsum(weights[order], axis=0) / weights.sum()
     low, high = (order[(reached >= p).argmax(axis=0), range(3)] for p in (0.015, 0.985))
     return points[low, range(3)], points[high, range(3)]
+
+
+def _any_of(vocabulary: Vocabulary, label: str, kinds: Sequence[str]) -> bool:
+    return any(vocabulary.covers(kind, label) for kind in kinds)

@@ -5,62 +5,85 @@ from dataclasses import dataclass, field
 
 from robomem.errors import SetupError
 from robomem.geometry import Array, invert
-from robomem.memory import evidence, pictures, visits
+from robomem.memory import evidence, pictures, states, stays, visits
+from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.evidence import Stamp
-from robomem.memory.fragments import are_one
-from robomem.memory.identity import link_moves
-from robomem.memory.keyframes import Keyframes
 from robomem.memory.store import Store, stable_id
-from robomem.memory.support import REACH, find_support
-from robomem.memory.tracks import Track, Tracks
+from robomem.memory.tracks import Track
+from robomem.memory.waypoints import Calm, Waypoints
 from robomem.perception.segments import Segment
 from robomem.perception.view import View
+
+_REVIEWS = 2  # a track is looked for in hindsight after each of its first embedded views
 
 
 @dataclass(frozen=True, eq=False)
 class CloseLook:
-    """What the models found in a keyframe. `matches` gives a segment's track, by its index."""
+    """What the models found in a frame.
+
+    Attributes:
+        matches: A segment's track, by the segment's index.
+        replaced: The track in whose place a segment shows another thing, by the same index.
+    """
 
     picture: Array
     floor: float | None
     segments: Sequence[Segment]
     matches: Mapping[int, Track] = field(default_factory=dict)
+    replaced: Mapping[int, Track] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """All that a frame has to say. `looks` holds whether it found each track that it could judge.
+
+    A frame with a close look is kept as a keyframe.
+    """
+
+    view: View
+    looks: Mapping[str, bool]
+    close: CloseLook | None = None
+    readings: Sequence[states.Reading] = ()
+    calm: Calm = Calm.NOT
 
 
 class Updater:
-    def __init__(
-        self, store: Store, keyframes: Keyframes, tracks: Tracks, config: MemoryConfig
-    ) -> None:
-        self._store, self._keyframes, self._tracks, self._config = store, keyframes, tracks, config
+    def __init__(self, store: Store, conclusions: Conclusions, config: MemoryConfig) -> None:
+        self._store, self._conclusions, self._config = store, conclusions, config
+        self._keyframes, self._tracks = conclusions.keyframes, conclusions.tracks
+        self._waypoints = Waypoints(store, self._keyframes.level_from_world)
         self._ingest = 0
         self._privacy = pictures.Privacy(**store.setting("privacy"))
 
     def catch_up(self) -> None:
-        """Call before reading tracks for a frame: another visit may have written since the last."""
+        """Call before reading tracks for a frame: an edit or a visit may have come between."""
         if (ingest := self._store.setting("ingest") or 0) != self._ingest:
-            self._tracks.forget_cache()
+            self._conclusions.forget_cache()
             self._ingest = ingest
 
-    def update(
-        self, visit: visits.Visit, view: View, looks: Mapping[str, bool], close: CloseLook | None
-    ) -> None:
-        """Store a frame: whether depth found each track in `looks`, and any close look."""
+    def update(self, visit: visits.Visit, findings: Findings) -> None:
         try:
             with self._store.transaction():
-                stamp = self._stamp(visit, view, close)
-                sighted = self._add_sightings(stamp, view, close) if close else []
-                for track, found in looks.items():
-                    if track not in sighted:
-                        evidence.add_look(self._store, stamp, track, found=found)
-                self._conclude(stamp, sighted, [track for track in looks if not looks[track]])
+                stamp = self._stamp(visit, findings)
+                close, looks = findings.close, dict(findings.looks)
+                sighted = self._add_sightings(stamp, findings.view, close) if close else []
+                replaced = [track.id for track in close.replaced.values()] if close else []
+                for track in sighted + replaced:
+                    looks.pop(track, None)
+                for reading in findings.readings:
+                    states.add_reading(self._store, stamp, reading)
+                unsettled = [
+                    track for track in looks if not self._add_look(stamp, track, looks[track])
+                ]
+                self._conclusions.draw(stamp.time, sighted, unsettled + replaced)
         except BaseException:
-            self._tracks.forget_cache()  # it may hold what was rolled back
+            self._conclusions.forget_cache()  # it may hold what was rolled back
             raise
         self._ingest = stamp.ingest
 
-    def _stamp(self, visit: visits.Visit, view: View, close: CloseLook | None) -> Stamp:
-        time = view.frame.time
+    def _stamp(self, visit: visits.Visit, findings: Findings) -> Stamp:
+        view, close, time = findings.view, findings.close, findings.view.frame.time
         ingest = visits.count_frame(self._store, visit, time)
         if ingest != self._ingest + 1:
             raise SetupError(
@@ -73,58 +96,50 @@ class Updater:
             pictures.expire(self._store, self._privacy, time)
         keyframe = self._keyframes.newest(visit)
         assert keyframe is not None, "a visit's first frame is a keyframe"
-        self._keyframes.note_position(view, keyframe, ingest)
-        return Stamp(time, ingest, keyframe)
+        stamp = Stamp(time, ingest, keyframe)
+        self._waypoints.note(stamp, view, findings.calm)
+        return stamp
+
+    def _add_look(self, stamp: Stamp, track: str, found: bool) -> bool:
+        """Whether the track's stays are still up to date."""
+        evidence.add_look(self._store, stamp, track, found=found)
+        return found and stays.extend(self._store, track, stamp.time)
 
     def _add_sightings(self, stamp: Stamp, view: View, close: CloseLook) -> list[str]:
         sighted = []
         for i, segment in enumerate(close.segments):
             if i in close.matches:
-                track = close.matches[i].id
+                track_id = close.matches[i].id
             elif segment.description:
-                track = stable_id(stamp.keyframe, i)
-                self._store.insert("tracks", id=track, object=track)
+                track_id = stable_id(stamp.keyframe, i)
+                self._store.insert("tracks", id=track_id, object=track_id)
             else:
                 continue
             camera_from_level = invert(view.level_from_camera)
-            sighting = evidence.add_sighting(self._store, stamp, track, segment, camera_from_level)
+            sighting = evidence.add_sighting(
+                self._store, stamp, track_id, segment, camera_from_level
+            )
             if segment.description and self._privacy.pictures != "none":
-                evidence.add_crop(self._store, track, sighting, segment.description.crop)
-            self._tracks.revise(track)
-            sighted.append(track)
+                evidence.add_crop(self._store, track_id, sighting, segment.description.crop)
+            track = self._tracks.revise(track_id)
+            if (
+                segment.description
+                and len(track.qualities) <= _REVIEWS
+                and track.role != "background"
+            ):
+                self._conclusions.hindsight.review(track, stamp.ingest)
+            if i in close.replaced:
+                self._exchange(stamp, close.replaced[i].id, track_id)
+            sighted.append(track_id)
         return sighted
 
-    def _conclude(self, stamp: Stamp, sighted: list[str], not_found: list[str]) -> None:
-        for track in sighted:
-            self._merge_around(self._tracks[self._current(track)], stamp.time)
-        changed = {self._current(track) for track in sighted + not_found}
-        for track in changed:
-            gone_at = evidence.gone_at(self._store, track, self._config.absence.empty_looks)
-            self._store.update("tracks", track, {"gone_at": gone_at})
-            if gone_at is not None and evidence.is_glimpse(self._store, track, stamp.keyframe):
-                self._store.update("tracks", track, {"shown": False})
-        around = {
-            other.id
-            for track in {self._current(track) for track in sighted}
-            for other in self._neighbours(self._tracks[track], stamp.time)
-        }
-        for track in around:
-            thing = self._tracks[track]
-            support = find_support(thing, self._neighbours(thing, stamp.time))
-            self._store.update("tracks", track, {"support": support and support.id})
-        if changed:
-            link_moves(self._store, self._tracks, changed, self._config.identity)
-
-    def _merge_around(self, track: Track, time: float) -> None:
-        for other in self._neighbours(track, time):
-            if other.id != track.id and are_one(
-                track, other, self._tracks.vocabulary, self._config.fragments
-            ):
-                self._merge_around(self._tracks.merge(track.id, other.id), time)
-                return
-
-    def _neighbours(self, track: Track, time: float) -> list[Track]:
-        return self._tracks.within(track.low - REACH, track.high + REACH, time)
-
-    def _current(self, track: str) -> str:
-        return self._store.value("SELECT merged_into FROM tracks WHERE id = ?", track) or track
+    def _exchange(self, stamp: Stamp, old: str, new: str) -> None:
+        """Two things in one place: whenever one was seen, the other was surely not there."""
+        store, frames = self._store, self._config.absence.empty_looks
+        then = evidence.nearest_sighting(store, old, stamp.time)
+        evidence.withdraw_finds(store, stamp, old, since=min(then.time, stamp.time))
+        evidence.add_look(store, stamp, old, found=False, frames=frames)
+        seen = max(then.time, evidence.last_seen(store, old, stamp.time))
+        store.rows("DELETE FROM looks WHERE track = ? AND hindsight", new)
+        before = Stamp(seen, stamp.ingest, then.keyframe)
+        evidence.insert_look(store, before, new, found=False, frames=frames)

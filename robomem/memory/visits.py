@@ -47,9 +47,7 @@ def count_frame(store: Store, visit: Visit, time: float) -> int:
         time=time,
         id=visit.id,
     )
-    ingest: int = (store.setting("ingest") or 0) + 1
-    store.set("ingest", ingest)
-    return ingest
+    return store.next_ingest()
 
 
 def count_dropped(store: Store, visit: Visit, reason: str) -> None:

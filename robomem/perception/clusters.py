@@ -94,7 +94,7 @@ def protrusions(view: View, mask: Array, min_cells: int) -> list[Array]:
 
     These are things on what is no plane, such as a bag on a sofa, or on a top that is out of sight.
     """
-    lab = cv2.cvtColor(view.color, cv2.COLOR_RGB2Lab) * np.array([0.35, 1, 1])  # shade says little
+    lab = view.lab * np.array([0.35, 1, 1])  # shade says little
     distance = np.linalg.norm(lab - np.median(lab[mask], axis=0), axis=-1)
     different = grown(grown(mask & (distance > _CONTRAST), 1), -1)
     solid = grown(grown(binary_fill_holes(different), -2), 2) & mask

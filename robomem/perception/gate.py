@@ -89,8 +89,12 @@ class Surprise:
     worth_a_look: bool
 
 
-def measure(view: View, references: Sequence[Reference], config: GateConfig) -> Surprise:
-    """Compare a view with keyframes, oldest first: for each point, the newest opinion stands."""
+def measure(view: View, spells: Sequence[Sequence[Reference]], config: GateConfig) -> Surprise:
+    """Compare a view with keyframes, grouped into spells in which nothing is known to have changed.
+
+    For each point the last spell's opinion stands. Within a spell, keyframes that differ do so by
+    noise, so one that agrees is enough.
+    """
     valid = view.valid[::_STRIDE, ::_STRIDE]
     points, depth, color = (
         values[::_STRIDE, ::_STRIDE][valid] for values in (view.points, view.depth, view.color)
@@ -98,22 +102,29 @@ def measure(view: View, references: Sequence[Reference], config: GateConfig) -> 
     rays = _unit(points - view.eye.astype(np.float32))
     finest = np.full(len(points), np.inf)  # the narrowest view, in metres, that has shown it
     intruding, recolored = np.zeros((2, len(points)), bool)
+    references = [reference for spell in spells for reference in spell]
     for reference in references:
+        if any(reference is spell[0] for spell in spells):
+            agreed, color_agreed = np.zeros((2, len(points)), bool)
         local = transform(reference.camera_from_level, points)
         *cell, inside = reference.intrinsics.project(local, reference.near.shape)
         at, z = tuple(cell), local[:, 2]
         slack = config.depth_tolerance * (1 + np.maximum(z, depth))
-        before = inside & reference.whole[at] & (z < reference.near[at] - slack)
+        before = inside & reference.whole[at] & (z < reference.near[at] - slack) & ~agreed
         same = inside & (z >= reference.near[at] - slack) & (z <= reference.far[at] + slack)
         same &= z < view.config.max_range
         intruding = before | (intruding & ~same)
+        agreed |= same
         finest[before] = np.inf
         cosine = np.sum(rays * _unit(points - reference.eye), axis=1)
         width = z * reference.spread[at] * (1 + config.other_side * (1 - cosine))
         finest[same] = np.minimum(finest, width)[same]
         if reference.colors is not None and same.any():
             limits = [limit[at][same] for limit in reference.colors]
-            recolored[same] = _recolored(color[same], limits, cosine[same] > _SAME_SPOT, config)
+            color_agreed[same] |= ~_recolored(
+                color[same], limits, cosine[same] > _SAME_SPOT, config
+            )
+            recolored[same] = ~color_agreed[same]
     width = depth * max(view.shape) / abs(view.intrinsics.fx)
     new = (finest > config.closer * width).astype(float)
     if view.floor is not None:

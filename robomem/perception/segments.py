@@ -13,7 +13,7 @@ from robomem.perception.clusters import standing_things
 from robomem.perception.masks import box_mask, cut_boxes
 from robomem.perception.regions import grown, share
 from robomem.perception.structure import Plane
-from robomem.perception.view import View
+from robomem.perception.view import View, color_gap
 from robomem.settings import Settings
 
 _CLEARLY_BEFORE = 0.25  # metres
@@ -52,7 +52,7 @@ class Segment:
     Attributes:
         points: (N, 3) evenly spread over its visible surface, in the level frame.
         distance: Metres from the camera.
-        color: Its median, in 8-bit Lab.
+        color: Its median, in 8-bit Lab; `contrast` is its gap from that of what lies round it.
         hidden: The grid cells of nearer things, if they would fill a crop of it.
         cut_off: Whether it runs out of the picture.
         quality: How good a look this is, from 0 to 1.
@@ -64,6 +64,7 @@ class Segment:
     points: Array = field(repr=False)
     distance: float
     color: Array
+    contrast: float
     hidden: Array | None = field(repr=False)
     cut_off: bool
     quality: float
@@ -76,7 +77,6 @@ def lift(
     """The segments of those detections that are large enough and have depth."""
     unmasked = any(detection.mask is None for detection in detections)
     standing = standing_things(view, planes, config.min_cells) if unmasked else []
-    lab = cv2.cvtColor(view.color, cv2.COLOR_RGB2Lab)
     height, width = view.frame.color.shape[:2]
     segments = []
     for detection in cut_boxes(view, planes, standing, detections):
@@ -100,6 +100,7 @@ def lift(
         quality *= 1 - share(hidden, cells)
         if not detection.label:  # a detector vouches for its box even where depth is missing
             quality *= min(1.0, 0.3 + 2 * share(mask, cells))
+        color, ring = np.median(view.lab[core], axis=0), grown(mask, 5) & ~grown(mask, 2)
         segments.append(
             Segment(
                 box=box,
@@ -107,7 +108,8 @@ def lift(
                 score=detection.score,
                 points=thin(view.points[core], most=300)[0],
                 distance=float(np.median(view.depth[core])),
-                color=np.median(lab[core], axis=0),
+                color=color,
+                contrast=float(color_gap(color, np.median(view.lab[ring], 0))) if ring.any() else 0,
                 hidden=hidden if share(hidden, mask | hidden) > 0.4 else None,
                 cut_off=borders > 0,
                 quality=float(quality),

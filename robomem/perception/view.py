@@ -85,6 +85,11 @@ class View:
         return cv2.resize(self.frame.color, self.shape[::-1], interpolation=cv2.INTER_AREA)
 
     @cached_property
+    def lab(self) -> Array:
+        """The colours in 8-bit Lab."""
+        return cv2.cvtColor(self.color, cv2.COLOR_RGB2Lab)
+
+    @cached_property
     def valid(self) -> Array:
         return (self.depth > 0) & (self.depth < self.config.max_range)
 
@@ -119,6 +124,11 @@ class View:
         return transform(
             self.level_from_camera.astype(np.float32), self.intrinsics.unproject(depth)
         )
+
+
+def color_gap(a: Array, b: Array) -> Array:
+    """The distance between 8-bit Lab colours (..., 3). Lightness counts half, as light varies."""
+    return np.asarray(np.linalg.norm(np.subtract(a, b, dtype=float) * (0.5, 1, 1), axis=-1))
 
 
 def posed_depth(frame: Frame) -> tuple[Array, Array]:

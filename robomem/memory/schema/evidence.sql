@@ -1,9 +1,7 @@
--- Format 1 of the memory file; docs/memory-file.md describes it.
+-- What was seen, and from where. The files in this folder make up format 1: see docs/memory-file.md.
 -- Times are sensor stamps in seconds since 1970. `ingest` numbers the update that wrote a row.
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON values
-
--- Evidence: what was seen, and from where.
 
 CREATE TABLE visits (
     id TEXT PRIMARY KEY,
@@ -16,8 +14,8 @@ CREATE TABLE visits (
 );
 
 CREATE TABLE keyframes (
-    id TEXT PRIMARY KEY,
-    ingest INTEGER NOT NULL UNIQUE,
+    ingest INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
     visit TEXT NOT NULL REFERENCES visits,
     time REAL NOT NULL,
     camera TEXT NOT NULL,
@@ -29,31 +27,43 @@ CREATE TABLE keyframes (
     floor_below REAL,                    -- metres from the camera down to the floor in its view
     depth BLOB NOT NULL                  -- 16-bit PNG in millimetres, smaller than the picture
 );
+CREATE INDEX keyframes_by_visit ON keyframes (visit, ingest);
+CREATE INDEX keyframes_by_time ON keyframes (time);
+CREATE VIRTUAL TABLE keyframe_places USING rtree (ingest, x0, x1, y0, y1, z0, z1);  -- level frame
 
-CREATE TABLE pictures (keyframe TEXT PRIMARY KEY REFERENCES keyframes, jpeg BLOB NOT NULL);
+CREATE TABLE pictures (keyframe TEXT PRIMARY KEY REFERENCES keyframes (id), jpeg BLOB NOT NULL);
 
-CREATE TABLE waypoints (
+CREATE TABLE waypoints (                 -- a run of frames from one pose
     ingest INTEGER PRIMARY KEY,
-    keyframe TEXT NOT NULL REFERENCES keyframes,
-    time REAL NOT NULL,
-    position BLOB NOT NULL               -- of the camera, in the keyframe's frame: 3 <f8
+    keyframe TEXT NOT NULL REFERENCES keyframes (id),
+    first REAL NOT NULL,
+    last REAL NOT NULL,
+    pose BLOB NOT NULL,                  -- keyframe_from_camera: position, rotation vector; 6 <f4
+    lens BLOB NOT NULL,                  -- fx, fy, cx, cy for `depth`: 4 <f4
+    depth BLOB NOT NULL,                 -- 12 x 9 samples, u1 in units of 4 cm
+    calm INTEGER NOT NULL                -- 1: it fitted the keyframes; 2: and the models saw nothing new
 );
+CREATE INDEX waypoints_by_time ON waypoints (last);
+CREATE INDEX waypoints_by_keyframe ON waypoints (keyframe);
 
 CREATE TABLE sightings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     ingest INTEGER NOT NULL,
-    keyframe TEXT NOT NULL REFERENCES keyframes,
+    keyframe TEXT NOT NULL REFERENCES keyframes (id),
     time REAL NOT NULL,
-    track TEXT NOT NULL REFERENCES tracks,  -- a conclusion, which a merge revises
+    track TEXT NOT NULL REFERENCES tracks (id),  -- a conclusion, which a merge revises
     box TEXT NOT NULL,                   -- JSON [left, top, right, bottom] in the picture
     detector_label TEXT,
     detector_score REAL NOT NULL,
     quality REAL NOT NULL,
     color TEXT NOT NULL,                 -- JSON 8-bit Lab
+    contrast REAL NOT NULL,              -- the distance of that colour from its surroundings'
     labels TEXT,                         -- JSON {name: probability}; NULL if it was not embedded
     points BLOB NOT NULL                 -- in the keyframe's frame: Nx3 <i2 millimetres
 );
 CREATE INDEX sightings_by_track ON sightings (track, time);
+CREATE INDEX sightings_by_quality ON sightings (track, quality DESC);
+CREATE INDEX sightings_by_keyframe ON sightings (keyframe);
 
 CREATE TABLE crops (sighting INTEGER PRIMARY KEY REFERENCES sightings, jpeg BLOB NOT NULL);
 
@@ -68,32 +78,12 @@ CREATE TABLE embeddings (
 CREATE TABLE looks (                     -- a run of frames that agreed about a track's place
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     ingest INTEGER NOT NULL,
-    keyframe TEXT NOT NULL REFERENCES keyframes,  -- the visit's newest when the run began
-    track TEXT NOT NULL REFERENCES tracks,
+    keyframe TEXT NOT NULL REFERENCES keyframes (id),  -- the visit's newest when the run began
+    track TEXT NOT NULL REFERENCES tracks (id),
     first REAL NOT NULL,
     last REAL NOT NULL,
-    found INTEGER NOT NULL,              -- 1: depth met it; 0: depth went through its place
-    frames INTEGER NOT NULL
+    found INTEGER NOT NULL,              -- 1: it was there; 0: its place was empty
+    frames INTEGER NOT NULL,
+    hindsight INTEGER NOT NULL DEFAULT 0 -- 1: read from a stored frame when the track was new
 );
 CREATE INDEX looks_by_track ON looks (track, first);
-
--- Conclusions: derived from the evidence, and revised as more arrives.
-
-CREATE TABLE tracks (                    -- one thing in one place
-    id TEXT PRIMARY KEY,
-    object TEXT NOT NULL,                -- the id of the thing's first track
-    merged_into TEXT REFERENCES tracks,
-    shown INTEGER NOT NULL DEFAULT 0,    -- whether it counts as an object
-    label TEXT,
-    role TEXT,
-    confidence REAL,
-    votes TEXT,                          -- JSON {name: share}
-    position TEXT,                       -- JSON [x, y, z] in the world
-    size TEXT,
-    support TEXT REFERENCES tracks,
-    first_seen REAL,
-    gone_at REAL,                        -- the first of the empty looks that made it missing
-    x0 REAL, y0 REAL, z0 REAL, x1 REAL, y1 REAL, z1 REAL  -- bounds in the level frame
-);
-CREATE INDEX tracks_by_object ON tracks (object, first_seen);
-CREATE INDEX tracks_by_place ON tracks (x0, x1, y0, y1) WHERE merged_into IS NULL;

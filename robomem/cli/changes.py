@@ -1,0 +1,57 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from robomem.cli import options, output
+
+if TYPE_CHECKING:
+    from robomem.memory.changes import Change, Place
+
+
+def changes(
+    memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Noticed from then on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Noticed by then.")] = None,
+    room: Annotated[str | None, typer.Option(help="Only those into, out of or in a room.")] = None,
+    label: Annotated[str | None, typer.Option(help="Only those of one kind of thing.")] = None,
+    timezone: options.Timezone = None,
+    config: options.ConfigName = None,
+    overrides: options.Overrides = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List what appeared, moved, disappeared or changed its state."""
+    with options.open_memory(memory_file, config, overrides, timezone) as memory:
+        noticed = memory.changes(since, until, room=room, label=label)
+        unchecked = memory.unchecked(since, until)
+        if room is not None:
+            unchecked = [other for other in unchecked if other.id == memory.rooms.named(room).id]
+    if as_json:
+        output.print_json({"changes": noticed, "unchecked": unchecked})
+        return
+    if noticed:
+        output.print_table(("after", "before", "what", "kind", "", "id"), map(_row, noticed))
+    else:
+        print("No change was noticed.")
+    if unchecked:
+        print(f"Not seen in that time: {', '.join(other.name for other in unchecked)}.")
+
+
+def _row(change: "Change") -> list[str]:
+    if isinstance(change.to, dict):
+        words = {"open": "closed", "on": "off", "held": "let go"}
+        how = ", ".join(name if value else words[name] for name, value in change.to.items())
+    else:
+        ends = {"from": change.from_, "to" if change.from_ else "at": change.to}
+        how = " ".join(
+            f"{word} {_place(end)}"
+            for word, end in ends.items()
+            if end and not isinstance(end, dict)
+        )
+    times = (f"{time:%Y-%m-%d %H:%M}" for time in (change.after, change.before))
+    return [*times, change.object.name or change.object.label, change.kind, how, change.object.id]
+
+
+def _place(place: "Place") -> str:
+    holder = place.inside or place.on
+    spot = f"the {holder.label}" if holder else "({:.1f}, {:.1f}, {:.1f})".format(*place.position)
+    return f"{spot} in the {place.room.name}" if place.room else spot

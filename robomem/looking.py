@@ -1,0 +1,104 @@
+"""A close look at a frame: its things are outlined, described and paired with tracks."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from robomem.detection import Detection, box_area, box_overlap
+from robomem.geometry import Array
+from robomem.memory import evidence
+from robomem.memory.absence import Verdict
+from robomem.memory.association import Association
+from robomem.memory.memory import Memory
+from robomem.memory.pictures import blanked
+from robomem.memory.tracks import Track
+from robomem.memory.update import CloseLook
+from robomem.perception.describer import Describer
+from robomem.perception.perceiver import BoxesAndClusters, Perceiver
+from robomem.perception.segments import Segment, lift
+from robomem.perception.structure import find_planes
+from robomem.perception.view import View
+from robomem.settings import load_class
+
+_IN_ITS_PLACE = 0.3  # the overlap from which a segment may have taken a track's place
+# Seconds since a thing was outlined, within which a different look is put down to the view.
+_SAME_THING = {Verdict.FOUND: 900.0, Verdict.UNLIKE: 20.0, Verdict.EMPTY: 20.0, None: 900.0}
+
+
+class Looker:
+    def __init__(self, memory: Memory, perceiver: Perceiver | None) -> None:
+        self._memory, self._config, self._own_perceiver = memory, memory.config, perceiver
+        self._describer = Describer(memory.models, memory.vocabulary, self._config.labels)
+        self._association = Association(memory.vocabulary, self._config.association)
+
+    def load_models(self) -> None:
+        _ = self._perceiver, self._describer.names
+
+    def look(
+        self,
+        view: View,
+        given: Sequence[Detection] | None,
+        tracks: Sequence[Track],
+        verdicts: Mapping[str, Verdict],
+    ) -> CloseLook:
+        planes = find_planes(view, self._config.structure)
+        if given is None:
+            detections = self._perceiver.detect(view, planes)
+        else:
+            detections = [view.upright(detection) for detection in given]
+        people = [d.box for d in detections if self._is_person(d.label)]
+        picture = blanked(view.frame.color, people)
+        segments = [
+            segment
+            for segment in lift(view, planes, detections, self._config.segments)
+            if not any(
+                box_overlap(segment.box, box) > 0.5 * box_area(segment.box) for box in people
+            )
+        ]
+        overlaps = self._association.overlaps(view, segments, tracks)
+        wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
+        described = self._describer.describe(
+            picture, [segments[i] for i in wanted], keep_labels=given is not None
+        )
+        for i, segment in zip(wanted, described, strict=True):
+            segments[i] = segment
+        others = self._others(view, segments, tracks, overlaps, verdicts)
+        matches = self._association.match(segments, tracks, overlaps * ~others)
+        replaced = {
+            int(i): tracks[j]
+            for i, j in np.argwhere(others)
+            if i not in matches and tracks[j] not in matches.values()
+        }
+        floor = next((float(p.centre[2]) for p in planes if p.kind == "floor"), None)
+        return CloseLook(picture, floor, segments, matches, replaced)
+
+    def _others(
+        self,
+        view: View,
+        segments: Sequence[Segment],
+        tracks: Sequence[Track],
+        overlaps: Array,
+        verdicts: Mapping[str, Verdict],
+    ) -> Array:
+        """(segments, tracks): which segment is another thing in which track's place."""
+        others, now = np.zeros(overlaps.shape, bool), view.frame.time
+        for i, j in np.argwhere(overlaps > _IN_ITS_PLACE):
+            if self._association.is_another(view.eye, segments[i], tracks[j]):
+                since = abs(
+                    now - evidence.nearest_sighting(self._memory.store, tracks[j].id, now).time
+                )
+                others[i, j] = since > _SAME_THING[verdicts.get(tracks[j].id)]
+        return others
+
+    def _is_person(self, label: str | None) -> bool:
+        return label is not None and self._memory.vocabulary[label].role == "person"
+
+    @cached_property
+    def _perceiver(self) -> Perceiver:
+        if self._config.perceiver and not self._own_perceiver:
+            named: Perceiver = load_class(self._config.perceiver)()
+            return named
+        return self._own_perceiver or BoxesAndClusters(
+            self._memory.models.detector, self._config.clusters
+        )
