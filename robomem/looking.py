@@ -22,6 +22,7 @@ from robomem.perception.view import View
 from robomem.settings import load_class
 
 _IN_ITS_PLACE = 0.3  # the overlap from which a segment may have taken a track's place
+_ENOUGH_SIGHTINGS = 3  # after which one more, from no better a view, teaches nothing
 # Seconds since a thing was outlined, within which a different look is put down to the view.
 _SAME_THING = {Verdict.FOUND: 900.0, Verdict.UNLIKE: 20.0, Verdict.EMPTY: 20.0, None: 900.0}
 
@@ -72,6 +73,25 @@ class Looker:
         }
         floor = next((float(p.centre[2]) for p in planes if p.kind == "floor"), None)
         return CloseLook(picture, floor, segments, matches, replaced)
+
+    def teaches(self, close: CloseLook, revisit: bool) -> bool:
+        """Whether a look is worth storing. In a known place, only news of an object is."""
+        for i, segment in enumerate(close.segments):
+            seen, track = segment.description, close.matches.get(i)
+            if not revisit:
+                news = bool(seen or (track and len(track.boxes) < _ENOUGH_SIGHTINGS))
+            elif track:
+                better = segment.quality > self._config.association.better_view * track.qualities[0]
+                news = track.role == "thing" and bool(seen or len(track.boxes) < _ENOUGH_SIGHTINGS)
+                news |= track.shown and better
+            else:
+                roles = (
+                    [self._memory.vocabulary[label].role for label in seen.labels] if seen else []
+                )
+                news = bool(roles) and (roles[0] != "background" or not segment.cut_off)
+            if news:
+                return True
+        return False
 
     def _others(
         self,

@@ -12,7 +12,7 @@ from robomem.memory import evidence
 from robomem.memory.absence import Verdict, look_for
 from robomem.memory.memory import Memory
 from robomem.memory.tracks import Track
-from robomem.memory.update import CloseLook, Findings, Updater
+from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit
 from robomem.memory.watching import Watcher
 from robomem.memory.waypoints import Calm
@@ -20,8 +20,8 @@ from robomem.perception import gate
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
 
+_REVISIT = 600.0  # seconds
 _RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
-_ENOUGH_SIGHTINGS = 3  # after which one more, from no better a view, teaches nothing
 
 
 class Mapper:
@@ -69,8 +69,10 @@ class Mapper:
         if first or detections or attention == "close" or (attention == "normal" and surprising):
             close = self._looker.look(view, detections, tracks, verdicts)
             looks |= {track.id: True for track in close.matches.values()}
-            if not (first or surprising or self._teaches(close)):
-                close, calm = None, Calm.BY_THE_MODELS if calm else calm
+            revisit = any(abs(spell[0].time - frame.time) > _REVISIT for spell in spells)
+            if not self._looker.teaches(close, revisit):
+                news = first or surprising
+                close, calm = close.bare() if news else None, Calm.BY_THE_MODELS if calm else calm
         present = [track for track in tracks if track.shown and looks.get(track.id, True)]
         readings = self._watcher.read(view, present) if trusted and attention != "glance" else []
         self._updater.update(self._visit, Findings(view, looks, close, readings, calm))
@@ -99,9 +101,3 @@ class Mapper:
             newest = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
             return now - max(newest, evidence.last_seen(self._store, track.id, now)) > _RECHECK
         return verdict is Verdict.EMPTY and track.shown
-
-    def _teaches(self, close: CloseLook) -> bool:
-        return any(segment.description for segment in close.segments) or any(
-            len(track.boxes) < _ENOUGH_SIGHTINGS and track.role != "background"
-            for track in close.matches.values()
-        )

@@ -35,7 +35,7 @@ class AssociationConfig(Settings):
     other_likeness: float = Field(0.25, ge=0, le=1)
     """The likeness below which it is another, whatever its colour."""
     min_quality: float = Field(0.14, ge=0, le=1)
-    """The least quality of a view that is worth embedding."""
+    """The least quality of a view that is worth embedding; 0.7 of it, if the thing is whole."""
     crops_per_keyframe: int = Field(12, ge=1)
     """The most crops embedded from one frame, best first."""
 
@@ -80,7 +80,8 @@ class Association:
                     or (segment.quality > 0.6 * best and _turn(track, eye) > config.new_side)
                     or color_gap(segment.color, track.colors).min() > config.color_change
                 )
-            if need and segment.quality >= config.min_quality:
+            whole = not segment.cut_off and segment.hidden is None
+            if need and segment.quality >= config.min_quality * (0.7 if whole else 1):
                 wanted.append((-need * segment.quality, i))
         return [i for _, i in sorted(wanted)[: config.crops_per_keyframe]]
 

@@ -1,5 +1,6 @@
 """Which tracks are the same thing twice, or pieces of one."""
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -7,8 +8,11 @@ from robomem.detection import box_area, box_overlap
 from robomem.geometry import Array
 from robomem.memory.tracks import Track
 from robomem.perception.segments import extent
+from robomem.perception.view import color_gap
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
+
+_ONE_COLOR = 15  # a `color_gap`
 
 
 class FragmentConfig(Settings):
@@ -33,6 +37,8 @@ def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) 
         return True  # a plant and its pot, or a lamp's shade and its foot
     if _share_on(small, large, config.touch) < 0.03:
         return False
+    if alike and large.role == "thing" and _interlock(small, large) and _fits(a, b, vocabulary):
+        return True  # such as the two sides of headphones
     slack = max(config.tolerance, large.spacing)
     inside, around = _share_on(small, large, slack), _share_on(large, small, slack)
     apart = _told_apart(a, b)
@@ -69,6 +75,18 @@ def _stacked(a: Track, b: Track) -> bool:
     in_line = max(_within(a.points, b, 0.02).mean(), _within(b.points, a, 0.02).mean()) > 0.8
     # Things on two shelves are in line too, but have a gap between them.
     return bool(in_line and -0.25 * shorter < shared < 0.5 * shorter)
+
+
+def _interlock(small: Track, large: Track) -> bool:
+    """Of one colour, touching, and with much of one inside the other's outline."""
+    if color_gap(small.colors[0], large.colors[0]) > _ONE_COLOR or not _share_on(
+        small, large, 0.025
+    ):
+        return False
+    outline = cv2.convexHull(large.points[:, :2].astype(np.float32))
+    depths = [cv2.pointPolygonTest(outline, xy.tolist(), True) for xy in small.points[::3, :2]]
+    level = abs(small.low[2] - large.low[2]) < 0.05
+    return bool(level and np.mean(np.greater(depths, -0.015)) > 0.3)
 
 
 def _top_heavy(a: Track, b: Track) -> bool:

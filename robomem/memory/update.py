@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import cv2
+
 from robomem.errors import SetupError
 from robomem.geometry import Array, invert
 from robomem.memory import evidence, pictures, states, stays, visits
@@ -15,6 +17,7 @@ from robomem.memory.waypoints import Calm, Waypoints
 from robomem.perception.segments import Segment
 from robomem.perception.view import View
 
+_THUMBNAIL = 240  # pixels
 _REVIEWS = 2  # a track is looked for in hindsight after each of its first embedded views
 
 
@@ -32,6 +35,12 @@ class CloseLook:
     segments: Sequence[Segment]
     matches: Mapping[int, Track] = field(default_factory=dict)
     replaced: Mapping[int, Track] = field(default_factory=dict)
+
+    def bare(self) -> "CloseLook":
+        """Just what the gate needs to know this view again."""
+        scale = min(1, _THUMBNAIL / max(self.picture.shape))
+        small = cv2.resize(self.picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return CloseLook(small, self.floor, [])
 
 
 @dataclass(frozen=True, eq=False)

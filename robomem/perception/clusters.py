@@ -56,9 +56,20 @@ def _side_by_side(part: Array, contact: Array) -> list[Array]:
             owner = np.zeros(part.shape, int)
             owner[window] = cores[tuple(nearest)]
             pieces = [part & (owner == i) for i in wide]
-            if all(_stands(piece, contact) for piece in pieces):
+            if all(_stands(piece, contact) for piece in pieces) and not _is_bar(inner, cores, wide):
                 return pieces
     return [part]
+
+
+def _is_bar(inner: Array, cores: Array, wide: Sequence[int]) -> bool:
+    """Things that touch meet in a pinch. Ends that a long neck keeps apart are one thing's."""
+    radii = [inner[cores == i].max() for i in wide]
+    first, *others = ((cores == i) & (inner > 0.7 * r) for i, r in zip(wide, radii, strict=True))
+    reach = distance_transform_edt(~first)
+    gaps = [
+        reach[core].min() - 0.7 * (radii[0] + r) for core, r in zip(others, radii[1:], strict=True)
+    ]
+    return bool(min(gaps) > 0.8 * min(radii))
 
 
 def _stands(part: Array, contact: Array) -> bool:
