@@ -6,7 +6,9 @@ from enum import Enum
 from types import TracebackType
 from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
 
-from robomem.errors import RobotError
+import numpy as np
+
+from robomem.errors import InputError, RobotError
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector
 
@@ -18,6 +20,11 @@ class Observation:
     The base frame is on the floor under the robot, with x forward and z up. Its pose is None for a
     robot that has no base or does not know where it is. `base_from_gripper` is None without an arm;
     with one, `joints` has `gripper_opening`, in metres.
+
+    Attributes:
+        body: (N, 4) spheres that cover what the cameras may see of the robot: centres in the base
+            frame, and radii. None if no picture shows it.
+        holding: Whether the gripper was told to close and has stopped short. None if unknown.
     """
 
     time: float
@@ -25,6 +32,32 @@ class Observation:
     joints: Mapping[str, float] = field(default_factory=dict)
     world_from_base: Array | None = None
     base_from_gripper: Array | None = None
+    body: Array | None = None
+    holding: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.body is not None:
+            body = np.array(self.body, dtype=float)
+            if body.shape[1:] != (4,) or not np.isfinite(body).all() or (body[:, 3] < 0).any():
+                raise InputError(
+                    f"An observation's body, of shape {body.shape}, is not a list of spheres.",
+                    "Give finite rows of x, y, z and radius, in metres in the base frame.",
+                )
+            object.__setattr__(self, "body", body)
+        if self.holding and self.base_from_gripper is None:
+            raise InputError(
+                "An observation says that the gripper holds something, but not where it is.",
+                "Give base_from_gripper too.",
+            )
+
+    @property
+    def mappable(self) -> list[Frame]:
+        """The frames that have both depth and a pose."""
+        return [
+            frame
+            for frame in self.frames.values()
+            if frame.depth is not None and frame.world_from_camera is not None
+        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -246,6 +246,22 @@ class RobotContract:
         if at_rest.world_from_base is not None:
             self.assert_at(after, at_rest.world_from_base)
 
+    def test_the_body_follows_the_gripper(self, robot, at_rest):
+        after = carry_out(robot, rise(at_rest, 0.15, opening=0.04))
+        if after.body is None:
+            pytest.skip("the robot does not say where its body is")
+        assert after.world_from_base is not None
+        for fingertip in transform(after.base_from_gripper, np.outer((-0.02, 0.02), (1, 0, 0))):
+            gaps = np.linalg.norm(after.body[:, :3] - fingertip, axis=1) - after.body[:, 3]
+            assert gaps.min() <= self.gripper_tolerance_m
+
+    def test_a_gripper_that_closes_on_air_holds_nothing(self, robot, at_rest):
+        for opening in (0.04, 0.0):
+            action = robot.send(rise(at_rest, 0.05, 3, opening=opening), timeout=TIMEOUT_S)
+            while action.outcome is None:
+                assert not robot.observe().holding
+            assert not robot.observe().holding
+
     def test_follow_chunk_keeps_to_its_period(self, robot, at_rest):
         action = robot.send(rise(at_rest, 0.15, period=0.3), timeout=TIMEOUT_S)
         start = robot.now()

@@ -11,10 +11,11 @@ from robomem.errors import RobotError
 from robomem.frame import Frame
 from robomem.geometry import Array, invert, level_from_world, planar_pose, transform, vector
 from robomem.memory.keyframes import Keyframes
+from robomem.perception.body import BodyConfig, without_body
 from robomem.perception.gate import Attention
 from robomem.planning.occupancy import Occupancy, OccupancyConfig
 from robomem.planning.routes import Routes
-from robomem.robot import Command, LookAt, Navigate, Outcome, Robot, require
+from robomem.robot import Command, LookAt, Navigate, Observation, Outcome, Robot, require
 from robomem.settings import Settings
 
 _GLANCES = 0.5  # metres driven between the frames that the memory glances at
@@ -36,16 +37,24 @@ class Remember(Protocol):
 class Pilot:
     """Commands in the level frame. Every frame goes into the map, and some on to `remember`.
 
+    Args:
+        feel: Hears each observation first, and returns it without the robot's own body.
+
     Attributes:
         view: The main camera's latest.
         distance: Metres driven so far.
     """
 
     def __init__(
-        self, robot: Robot, remember: Remember, config: DrivingConfig, occupancy: OccupancyConfig
+        self,
+        robot: Robot,
+        remember: Remember,
+        config: DrivingConfig,
+        occupancy: OccupancyConfig,
+        feel: Callable[[Observation], Observation] = lambda seen: without_body(seen, BodyConfig()),
     ) -> None:
         require(robot, Navigate, LookAt)
-        self.robot, self._remember, self._config = robot, remember, config
+        self.robot, self._remember, self._config, self._feel = robot, remember, config, feel
         self.level_from_world = level_from_world(robot.up)
         self.distance = self._glanced_at = 0.0
         # The floor right beside the base is under the camera's chin, and is taken on trust.
@@ -141,14 +150,9 @@ class Pilot:
     def _observe(self) -> list[Frame]:
         for _ in range(_BLIND_FRAMES):
             observation = self.robot.observe()
-            frames = [
-                frame
-                for frame in observation.frames.values()
-                if frame.depth is not None and frame.world_from_camera is not None
-            ]
-            if frames and observation.world_from_base is not None:
+            if observation.world_from_base is not None and observation.mappable:
                 self._level_from_base: Array = self.level_from_world @ observation.world_from_base
-                return frames
+                return self._feel(observation).mappable
         raise RobotError(
             f"The robot '{self.robot.name}' gives no depth, or does not know where it is.",
             "Start its depth camera and its localisation. It does not drive without them.",

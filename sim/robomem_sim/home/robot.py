@@ -50,7 +50,11 @@ class HomeRobot(SimulatedRobot):
         }
         joints = {"head_pan": posture.pan, "head_tilt": posture.tilt} | world.arm.joints
         base = world.reported_from_world @ posture.world_from_base
-        return Observation(world.time, frames, joints, base, world.arm.base_from_gripper)
+        arm = world.arm
+        spheres = arm.spheres(posture) if any(map(self._shows_itself, frames)) else None
+        return Observation(
+            world.time, frames, joints, base, arm.base_from_gripper, spheres, arm.gripping
+        )
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self._connected()
@@ -70,8 +74,7 @@ class HomeRobot(SimulatedRobot):
         if camera == "wrist":
             pose = world.arm.world_from_wrist_camera(world.posture)
             fov_deg, range_m = WRIST_FOV_DEG, WRIST_RANGE_M
-        # A robot with its arm stowed is left out of its head's pictures, as by a self filter.
-        itself = [] if camera == "head" and world.arm.stowed else self._links()
+        itself = self._links() if self._shows_itself(camera) else []
         color, depth = self._connected().render(world.scene, pose, itself, fov_deg)
         return Frame(
             world.time,
@@ -81,6 +84,10 @@ class HomeRobot(SimulatedRobot):
             world.reported_from_world @ pose,
             camera,
         )
+
+    def _shows_itself(self, camera: str) -> bool:
+        """A robot with its arm stowed is left out of its head's pictures, as by a self filter."""
+        return camera != "head" or not self._world.arm.stowed
 
     def _links(self) -> list[Thing]:
         poses = self._world.arm.links(self._world.posture)

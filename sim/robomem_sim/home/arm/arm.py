@@ -13,6 +13,7 @@ from robomem_sim.home.arm.chunk import Chunk
 from robomem_sim.home.arm.glide import Glide
 from robomem_sim.home.arm.joints import ARM, ARM_JOINTS, FINGERS, STOWED, apart
 from robomem_sim.home.arm.looks import link_models
+from robomem_sim.home.arm.spheres import body_spheres
 from robomem_sim.home.body import Posture, wrap
 from robomem_sim.home.scene import Scene
 
@@ -25,6 +26,8 @@ TICK_S = 0.02  # the servos get new targets this often
 STOWED_M = 0.02
 STILL = 5e-4  # in metres and radians: a thing that stays within this
 STILL_S = 0.4  # for this long has settled
+SHORT_M = 0.003  # fingers that stop this much wider than they were told have hold of something
+STALLED_M_S = 0.01  # they have stopped once they close more slowly than this
 STOPPING_N = 25.0  # the base stops when something fixed pushes back this hard on the arm
 
 
@@ -36,6 +39,8 @@ class Arm:
         """Of `JOINTS`."""
         self.held: str | None = None
         """The id of the thing between the fingers."""
+        self.gripping = False
+        """What the gripper itself senses: that it was told to close, and has stopped short."""
         self.stopped_at: Posture | None = None
         """Where the base got to, if in the last step it drove the arm into something fixed."""
         self._targets: Array = STOWED
@@ -76,6 +81,10 @@ class Arm:
         poses = self._links.all(self.angles, posture.pan, posture.tilt)
         world_from_base = posture.world_from_base
         return {name: world_from_base @ poses[name] for name in link_models()}
+
+    def spheres(self, posture: Posture) -> Array:
+        """(N, 4) centres in the base frame and radii, which cover the whole robot."""
+        return body_spheres(self._links.all(self.angles, posture.pan, posture.tilt))
 
     def follow(self, command: FollowChunk, timeout: float) -> Action:
         """Start a chunk. One that is refused leaves the one before running."""
@@ -135,7 +144,10 @@ class Arm:
         self._targets = chunk.advance(before, seconds) if chunk else before
         aim = before + (self._targets - before) * (0.5 + SERVO_LEAD_S / seconds)
         physics.advance(aim, base, base_speeds, seconds)
-        self.angles = physics.angles
+        was, self.angles = self.angles, physics.angles
+        stalled = abs((self.angles - was)[FINGERS].sum()) < STALLED_M_S * seconds
+        short = (self.angles - self._targets)[FINGERS].sum() > SHORT_M
+        self.gripping = bool(short and (stalled or self.gripping))
         self._coasting_s = STILL_S if chunk else self._coasting_s - seconds
         if chunk:
             chunk.judge(self._targets, self.angles, seconds)
