@@ -26,8 +26,8 @@ class BodyConfig(Settings):
     """Metres from a gripper that holds something, within which all is taken for its load."""
     load: float = Field(0.35, gt=0)
     """Metres from the gripper to which its load may reach."""
-    step: float = Field(0.025, gt=0)
-    """Metres of depth between neighbouring pixels that part the load from its background."""
+    step: float = Field(0.05, gt=0)
+    """Metres of depth across three pixels that part the load from its background."""
 
 
 def without_body(observation: Observation, config: BodyConfig) -> Observation:
