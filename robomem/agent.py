@@ -9,14 +9,16 @@ from robomem.errors import InputError
 from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.mapper import Mapper
+from robomem.memory.holding import Holding
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
 from robomem.memory.visits import Visit, latest_time
+from robomem.perception.body import without_body
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
 from robomem.planning.answers import NOT_UNDERSTOOD, Answer, Recall
 from robomem.planning.language import parse
-from robomem.robot import Resumable, Robot
+from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
 from robomem.skills.search import Search
@@ -43,24 +45,31 @@ class Agent:
         self._perceiver = perceiver
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
+        self._holding = Holding(memory, robot.name if robot else "", self._config.holding)
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
 
     def observe(
         self,
-        frame: Frame,
+        frame: Frame | Observation,
         detections: Sequence[Detection] | None = None,
         *,
         attention: Attention = "normal",
     ) -> None:
-        """Fold one frame into memory.
+        """Fold a frame into memory, or all that a robot senses at one moment.
+
+        Of an observation, the frames with depth and a pose are used, without the robot's own body.
 
         Args:
-            detections: Take the perceiver's place.
+            detections: Take the perceiver's place. For an observation, in its first such frame.
             attention: "normal" runs the models if the frame is surprising, "close" always, and
                 "glance" never: its depth then only checks what is known.
         """
-        self._mapper_for(frame).observe(frame, detections, attention)
+        frames = self._feel(frame).mappable if isinstance(frame, Observation) else [frame]
+        for each in frames:
+            self._mapper_for(each).observe(each, detections, attention)
+            self._holding.recognise(each.time)
+            detections = None if detections is None else []
 
     def patrol(
         self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
@@ -71,7 +80,9 @@ class Agent:
             max_seconds: On the robot's clock.
             on_step: Hears each of the result's `steps` as it is taken.
         """
-        return self._patrol().run(max_seconds, on_step)
+        patrolled = self._patrol().run(max_seconds, on_step)
+        self._finish()
+        return patrolled
 
     def ask(self, question: str, now: When = None) -> Answer:
         """Answer where, how many, is there, or what is on.
@@ -85,6 +96,7 @@ class Agent:
             return Recall(self.memory, now).answer(query)
         search = Search(self.memory, self._patrol())
         reason = search.locate(query)
+        self._finish()
         return replace(
             Recall(self.memory).answer(query), stopped_because=reason, steps=search.steps
         )
@@ -93,9 +105,18 @@ class Agent:
         if self.robot is None:
             raise InputError("This agent has no robot.", "Use Agent(memory, connect('home')).")
         config = self._config
-        pilot = Pilot(self.robot, self.observe, config.driving, config.occupancy)
+        pilot = Pilot(self.robot, self.observe, config.driving, config.occupancy, self._feel)
         pilot.recall(Keyframes(self.memory.store, pilot.level_from_world))
         return Patrol(pilot, config.sights)
+
+    def _feel(self, observation: Observation) -> Observation:
+        filtered = without_body(observation, self._config.body)
+        self._holding.feel(observation)
+        return filtered
+
+    def _finish(self) -> None:
+        if self._mapper:
+            self._mapper.finish()
 
     def _mapper_for(self, frame: Frame) -> Mapper:
         if self._mapper is None:
