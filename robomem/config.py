@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from robomem.errors import InputError, suggest
 from robomem.memory.config import MemoryConfig
+from robomem.memory.holding import HoldingConfig
+from robomem.perception.body import BodyConfig
 from robomem.planning.occupancy import OccupancyConfig
 from robomem.planning.sights import SightConfig
 from robomem.resources import CONFIGS
@@ -17,6 +19,8 @@ from robomem.skills.motion import DrivingConfig
 
 
 class Config(MemoryConfig):
+    body: BodyConfig = BodyConfig()
+    holding: HoldingConfig = HoldingConfig()
     driving: DrivingConfig = DrivingConfig()
     occupancy: OccupancyConfig = OccupancyConfig()
     sights: SightConfig = SightConfig()

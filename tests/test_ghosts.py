@@ -84,7 +84,7 @@ def test_a_person_changes_nothing(tmp_path, way, detector):
         assert not memory.changes()
 
 
-@pytest.mark.parametrize("way", ["walks before the desk", "fills the picture"])
+@pytest.mark.parametrize("way", [way for way in WAYS if way != "leans on the desk"])
 def test_a_passer_by_whom_no_model_knows_changes_nothing(memory, way):
     show(memory, glance(ROOM, 0))
     before = summary(memory)

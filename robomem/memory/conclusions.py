@@ -16,6 +16,9 @@ from robomem.memory.tracks import Track, Tracks
 from robomem.perception.vocabulary import Vocabulary
 
 _MOMENT = 60.0  # seconds within which an empty look at a piece of something may be noise
+_PASSING = 10.0  # seconds for which someone may stand in a place that was empty
+_SET_DOWN = """SELECT 1 FROM grips WHERE track = :id
+    UNION SELECT 1 FROM tracks WHERE id = :id AND support NOT NULL AND :again"""
 
 
 class Conclusions:
@@ -65,8 +68,13 @@ class Conclusions:
         )
 
     def _is_glimpse(self, own: list[stays.Stay]) -> bool:
-        """Seen in one frame and gone in the next: bad depth or a passer-by, not a removal."""
-        return all(s.first_seen == s.last_seen and s.end - s.last_seen < _MOMENT for s in own)
+        """Seen for a few seconds and then gone: bad depth or a passer-by, not a removal."""
+        return all(
+            s.end - s.last_seen < _MOMENT
+            and s.last_seen - s.first_seen <= (0 if s.empty_before is None else _PASSING)
+            and not self._store.value(_SET_DOWN, id=s.track, again=s.last_seen > s.first_seen)
+            for s in own
+        )
 
     def _place(self, track: Track, time: float) -> None:
         support = find_support(track, self._neighbours(track, time))
