@@ -80,9 +80,11 @@ class Describer:
 
 def _crop(picture: Array, segment: Segment, margin: float) -> Array:
     box = segment.box
-    if segment.hidden is not None:
-        hidden = cv2.resize(segment.hidden.astype(np.uint8), picture.shape[1::-1])
-        picture = np.where(hidden[..., None], np.uint8(BLANK), picture)
+    own = cv2.cvtColor(segment.color.astype(np.uint8)[None, None], cv2.COLOR_Lab2RGB)
+    for cells, paint in ((segment.load, own), (segment.hidden, np.uint8(BLANK))):
+        if cells is not None:
+            covered = cv2.resize(cells.astype(np.uint8), picture.shape[1::-1])
+            picture = np.where(covered[..., None], paint, picture)
     centre, sides = np.add(box[:2], box[2:]) / 2, np.subtract(box[2:], box[:2])
     sides = np.maximum(sides, sides.max() / 2) * (1 + 2 * margin)
     left, top = np.maximum(np.floor(centre - sides / 2), 0).astype(int)

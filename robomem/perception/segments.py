@@ -1,7 +1,7 @@
 """Detections lifted into 3D."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from robomem.perception.view import View, color_gap
 from robomem.settings import Settings
 
 _CLEARLY_BEFORE = 0.25  # metres
+_BEARS = 0.4  # metres across, from which a thing may have others on it
 
 
 class SegmentConfig(Settings):
@@ -54,6 +55,7 @@ class Segment:
         distance: Metres from the camera.
         color: Its median, in 8-bit Lab; `contrast` is its gap from that of what lies round it.
         hidden: The grid cells of nearer things, if they would fill a crop of it.
+        load: The grid cells of the things that stand on it, which would catch the embedder's eye.
         cut_off: Whether it runs out of the picture.
         quality: How good a look this is, from 0 to 1.
     """
@@ -68,6 +70,7 @@ class Segment:
     hidden: Array | None = field(repr=False)
     cut_off: bool
     quality: float
+    load: Array | None = field(default=None, repr=False)
     description: Description | None = None
 
 
@@ -78,7 +81,7 @@ def lift(
     unmasked = any(detection.mask is None for detection in detections)
     standing = standing_things(view, planes, config.min_cells) if unmasked else []
     height, width = view.frame.color.shape[:2]
-    segments = []
+    segments, masks = [], []
     for detection in cut_boxes(view, planes, standing, detections):
         mask = detection.mask
         left, top, right, bottom = np.clip(detection.box, 0, (width, height) * 2).tolist()
@@ -101,6 +104,7 @@ def lift(
         if not detection.label:  # a detector vouches for its box even where depth is missing
             quality *= min(1.0, 0.3 + 2 * share(mask, cells))
         color, ring = np.median(view.lab[core], axis=0), grown(mask, 5) & ~grown(mask, 2)
+        masks.append(mask)
         segments.append(
             Segment(
                 box=box,
@@ -115,7 +119,20 @@ def lift(
                 quality=float(quality),
             )
         )
-    return segments
+    return [replace(segment, load=_load(segment, segments, masks)) for segment in segments]
+
+
+def _load(under: Segment, segments: Sequence[Segment], masks: Sequence[Array]) -> Array | None:
+    low, high, size = under.points.min(axis=0), under.points.max(axis=0), extent(under.points)
+    on_top = [
+        mask
+        for thing, mask in zip(segments, masks, strict=True)
+        if size > max(_BEARS, 2.5 * extent(thing.points))
+        and abs(thing.points[:, 2].min() - high[2]) < 0.06
+        and ((middle := thing.points[:, :2].mean(axis=0)) > low[:2]).all()
+        and (middle < high[:2]).all()
+    ]
+    return grown(np.any(on_top, axis=0), 2) if on_top else None
 
 
 def thin(points: Array, most: int, weights: Array | None = None) -> tuple[Array, Array, float]:
