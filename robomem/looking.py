@@ -15,13 +15,16 @@ from robomem.memory.pictures import blanked
 from robomem.memory.tracks import Track
 from robomem.memory.update import CloseLook
 from robomem.perception.describer import Describer
+from robomem.perception.masks import box_mask
 from robomem.perception.perceiver import BoxesAndClusters, Perceiver
+from robomem.perception.regions import share
 from robomem.perception.segments import Segment, lift
 from robomem.perception.structure import find_planes
 from robomem.perception.view import View
 from robomem.settings import load_class
 
 _IN_ITS_PLACE = 0.3  # the overlap from which a segment may have taken a track's place
+_IN_FOCUS = 0.08  # of a box
 _ENOUGH_SIGHTINGS = 3  # after which one more, from no better a view, teaches nothing
 # Seconds since a thing was outlined, within which a different look is put down to the view.
 _SAME_THING = {Verdict.FOUND: 900.0, Verdict.UNLIKE: 20.0, Verdict.EMPTY: 20.0, None: 900.0}
@@ -42,7 +45,9 @@ class Looker:
         given: Sequence[Detection] | None,
         tracks: Sequence[Track],
         verdicts: Mapping[str, Verdict],
+        focus: Array | None = None,
     ) -> CloseLook:
+        """With a `focus`, a mask of any size over the picture, only the things in it are described."""
         planes = find_planes(view, self._config.structure)
         if given is None:
             detections = self._perceiver.detect(view, planes)
@@ -59,6 +64,7 @@ class Looker:
         ]
         overlaps = self._association.overlaps(view, segments, tracks)
         wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
+        wanted = [i for i in wanted if focus is None or _in_focus(view, segments[i], focus)]
         described = self._describer.describe(
             picture, [segments[i] for i in wanted], keep_labels=given is not None
         )
@@ -78,17 +84,16 @@ class Looker:
         """Whether a look is worth storing. In a known place, only news of an object is."""
         for i, segment in enumerate(close.segments):
             seen, track = segment.description, close.matches.get(i)
+            few = track is not None and len(track.boxes) < _ENOUGH_SIGHTINGS
+            role = self._memory.vocabulary[next(iter(seen.labels))].role if seen else None
             if not revisit:
-                news = bool(seen or (track and len(track.boxes) < _ENOUGH_SIGHTINGS))
+                news = bool(seen) or few
             elif track:
                 better = segment.quality > self._config.association.better_view * track.qualities[0]
-                news = track.role == "thing" and bool(seen or len(track.boxes) < _ENOUGH_SIGHTINGS)
-                news |= track.shown and better
+                news = better and (track.shown or role == "thing")
+                news |= track.role == "thing" and bool(seen) and (few or track.stands)
             else:
-                roles = (
-                    [self._memory.vocabulary[label].role for label in seen.labels] if seen else []
-                )
-                news = bool(roles) and (roles[0] != "background" or not segment.cut_off)
+                news = segment.stands if role in ("background", "unclear") else bool(seen)
             if news:
                 return True
         return False
@@ -122,3 +127,7 @@ class Looker:
         return self._own_perceiver or BoxesAndClusters(
             self._memory.models.detector, self._config.clusters
         )
+
+
+def _in_focus(view: View, segment: Segment, focus: Array) -> bool:
+    return share(view.to_grid(focus.astype(np.uint8)) > 0, box_mask(view, segment.box)) > _IN_FOCUS

@@ -1,6 +1,6 @@
 """From a frame to the memory: gate, looks at what is known, perception, one update."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,10 +8,9 @@ from robomem.detection import Detection
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, transform
 from robomem.looking import Looker
-from robomem.memory import evidence
-from robomem.memory.absence import Verdict, look_for
+from robomem.memory.absence import Verdict
+from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
-from robomem.memory.tracks import Track
 from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit
 from robomem.memory.watching import Watcher
@@ -20,8 +19,7 @@ from robomem.perception import gate
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
 
-_REVISIT = 600.0  # seconds
-_RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
+_REVISIT = 600.0  # seconds since a view's keyframes, from which only news of it is sought and kept
 
 
 class Mapper:
@@ -38,6 +36,7 @@ class Mapper:
         self._up = memory.prepare_to_write(up)
         self._conclusions = memory.conclusions()
         self._keyframes, self._tracks = self._conclusions.keyframes, self._conclusions.tracks
+        self._checker = Checker(memory.store, self._keyframes, self._config)
         self._updater = Updater(memory.store, self._conclusions, self._config)
 
     def load_models(self) -> None:
@@ -57,22 +56,27 @@ class Mapper:
         view = View(frame, self._up, config.view, self._keyframes.floor(eye))
         box = self._reach(view)
         tracks, departures = self._tracks.within(*box, frame.time), self._tracks.departures(*box)
-        spells = self._keyframes.references(view, self._visit, config.gate.references, departures)
+        spells = self._keyframes.references(view, config.gate.references, departures)
         surprise = gate.measure(view, spells, config.gate)
         trusted = surprise.agreement >= config.absence.min_agreement
-        verdicts = self._look_for(view, tracks) if trusted else {}
-        surprising = surprise.worth_a_look or any(self._is_news(view, t, verdicts) for t in tracks)
+        verdicts = self._checker.check(view, tracks) if trusted else {}
+        news = {
+            verdicts[t.id] for t in tracks if self._checker.is_news(view, t, verdicts.get(t.id))
+        }
+        surprising = surprise.worth_a_look or bool(news)
         calm = Calm(surprise.patch <= config.gate.patch and trusted)
         looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v is not Verdict.UNLIKE}
 
         close, first = None, self._keyframes.newest(self._visit) is None
         if first or detections or attention == "close" or (attention == "normal" and surprising):
-            close = self._looker.look(view, detections, tracks, verdicts)
-            looks |= {track.id: True for track in close.matches.values()}
             revisit = any(abs(spell[0].time - frame.time) > _REVISIT for spell in spells)
+            asked = detections or attention == "close" or not config.gate.enabled
+            focus = surprise.where if revisit and not (asked or Verdict.UNLIKE in news) else None
+            close = self._looker.look(view, detections, tracks, verdicts, focus)
+            looks |= {track.id: True for track in close.matches.values()}
             if not self._looker.teaches(close, revisit):
-                news = first or surprising
-                close, calm = close.bare() if news else None, Calm.BY_THE_MODELS if calm else calm
+                close = close.bare() if first or surprising else None
+                calm = Calm.BY_THE_MODELS if calm and focus is None else calm
         present = [track for track in tracks if track.shown and looks.get(track.id, True)]
         readings = self._watcher.read(view, present) if trusted and attention != "glance" else []
         self._updater.update(self._visit, Findings(view, looks, close, readings, calm))
@@ -89,15 +93,3 @@ class Mapper:
             [seen.min(axis=0), seen.max(axis=0)], view.eye - reach, view.eye + reach
         )
         return low - 0.1, high + 0.1
-
-    def _look_for(self, view: View, tracks: Sequence[Track]) -> dict[str, Verdict]:
-        verdicts = {track.id: look_for(view, track, self._config.absence) for track in tracks}
-        return {track: verdict for track, verdict in verdicts.items() if verdict}
-
-    def _is_news(self, view: View, track: Track, verdicts: Mapping[str, Verdict]) -> bool:
-        """Whether the frame is to be kept, for what it shows in a known thing's place."""
-        verdict, now = verdicts.get(track.id), view.frame.time
-        if verdict is Verdict.UNLIKE and track.shown:
-            newest = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
-            return now - max(newest, evidence.last_seen(self._store, track.id, now)) > _RECHECK
-        return verdict is Verdict.EMPTY and track.shown

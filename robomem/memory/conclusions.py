@@ -1,9 +1,10 @@
 """Drawing conclusions again, for the tracks that an update has touched and their neighbours."""
 
+import math
 from collections.abc import Collection
 
 from robomem.geometry import Vector, level_from_world
-from robomem.memory import edits, stays
+from robomem.memory import chains, containers, edits, evidence, states, stays
 from robomem.memory.config import MemoryConfig
 from robomem.memory.fragments import are_one
 from robomem.memory.hindsight import Hindsight
@@ -17,6 +18,8 @@ from robomem.perception.vocabulary import Vocabulary
 
 _MOMENT = 60.0  # seconds within which an empty look at a piece of something may be noise
 _PASSING = 10.0  # seconds for which someone may stand in a place that was empty
+_LINKED = """SELECT latent, follows NOT NULL OR EXISTS (SELECT 1 FROM tracks WHERE follows = :id)
+    FROM tracks WHERE id = :id"""
 _SET_DOWN = """SELECT 1 FROM grips WHERE track = :id
     UNION SELECT 1 FROM tracks WHERE id = :id AND support NOT NULL AND :again"""
 
@@ -47,25 +50,55 @@ class Conclusions:
         for track in reshaped:
             self._merge_around(self.tracks[self.tracks.current(track)], time)
         current = sorted({self.tracks.current(track) for track in reshaped})
-        around = {other.id for t in current for other in self._neighbours(self.tracks[t], time)}
+        self.place_around(current, time)
+        changed = {*current, *map(self.tracks.current, looked_for)}
+        for track in sorted(changed):
+            self._show(self.tracks[track], time)
+        if changed:
+            changed |= self._identity.relink(changed, time)
+            for track in changed:
+                self._show_if_linked(track)
+            self._identity.share_names(changed)
+            edits.apply(self._store, changed)
+
+    def place_around(self, tracks: Collection[str], time: float) -> None:
+        """Find again what these tracks and their neighbours are on or in."""
+        around = {
+            other.id
+            for track in map(self.tracks.__getitem__, tracks)
+            for other in self._neighbours(track, time, containers.LEAF if track.opens else REACH)
+        }
         for track in sorted(around):
             self._place(self.tracks[track], time)
-        if changed := {*current, *map(self.tracks.current, looked_for)}:
-            edits.apply(self._store, changed | self._identity.relink(changed, time))
 
     def update_rooms(self) -> None:
         update_rooms(self._store, self.keyframes, self.tracks.vocabulary, self._config.rooms)
 
     def _settle(self, track: str) -> None:
-        own = stays.settle(self._store, track, self._config.absence.empty_looks)
-        shown = self.tracks[track].shown and not self._is_glimpse(own)
-        self._store.rows(
-            "UPDATE tracks SET shown = :shown, revised = :ingest"
-            " WHERE id = :id AND shown != :shown",
-            shown=shown,
-            ingest=self._store.setting("ingest"),
-            id=track,
-        )
+        stays.settle(self._store, track, self._config.absence.empty_looks)
+
+    def _show(self, track: Track, time: float) -> None:
+        """Settle whether a track counts as an object."""
+        own = stays.of_track(self._store, track.id)
+        came = any(s.empty_before and s.first_seen - s.empty_before > _MOMENT for s in own)
+        went = any(_MOMENT < s.end - s.first_seen < math.inf for s in own)
+        whole = None
+        if came or went:
+            neighbours = self._neighbours(track, time)
+            whole = containers.find_whole(track, neighbours, self.tracks.vocabulary)
+        real = not whole and not self._is_glimpse(own)
+        latent = real and not track.shown and track.stands and track.role == "thing"
+        self._store.update("tracks", track.id, {"part_of": whole and whole.id, "latent": latent})
+        self._set_shown(track.id, real and track.shown)
+
+    def _show_if_linked(self, track: str) -> None:
+        ((latent, linked),) = self._store.rows(_LINKED, id=track)
+        if latent:
+            self._set_shown(track, bool(linked))
+
+    def _set_shown(self, track: str, shown: bool) -> None:
+        sql = "UPDATE tracks SET shown = ?, revised = ? WHERE id = ? AND shown != ?"
+        self._store.rows(sql, shown, self._store.setting("ingest"), track, shown)
 
     def _is_glimpse(self, own: list[stays.Stay]) -> bool:
         """Seen for a few seconds and then gone: bad depth or a passer-by, not a removal."""
@@ -77,8 +110,25 @@ class Conclusions:
         )
 
     def _place(self, track: Track, time: float) -> None:
-        support = find_support(track, self._neighbours(track, time))
-        self._store.update("tracks", track.id, {"support": support and support.id})
+        store, support = self._store, find_support(track, self._neighbours(track, time))
+        neighbours = self._neighbours(track, time, containers.LEAF) if track.role == "thing" else []
+        if support and store.value("SELECT part_of FROM tracks WHERE id = ?", support.id):
+            support = None
+        last_seen = evidence.nearest_sighting(store, track.id, math.inf).time + _MOMENT
+        opened = {
+            other.id for other in neighbours if other.opens and self._is_open(other, last_seen)
+        }
+        container = containers.find_container(track, support, neighbours, opened)
+        places = {"support": None if container else support, "container": container}
+        store.update("tracks", track.id, {key: place and place.id for key, place in places.items()})
+        if container and containers.outside(track, container) > 0:
+            # Its place was empty while the drawer was shut, but it may well have been in there.
+            store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track.id)
+            self._settle(track.id)
+
+    def _is_open(self, container: Track, time: float) -> bool:
+        thing = chains.object_of(self._store, container.id) or container.id
+        return states.state_at(self._store, thing, time).get("open", False)
 
     def _merge_around(self, track: Track, time: float) -> None:
         for other in self._neighbours(track, time):
@@ -105,5 +155,5 @@ class Conclusions:
             for b in stays.of_track(self._store, absent.id)
         )
 
-    def _neighbours(self, track: Track, time: float) -> list[Track]:
-        return self.tracks.within(track.low - REACH, track.high + REACH, time)
+    def _neighbours(self, track: Track, time: float, reach: float = REACH) -> list[Track]:
+        return self.tracks.within(track.low - reach, track.high + reach, time)

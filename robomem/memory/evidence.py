@@ -39,6 +39,7 @@ def add_sighting(
         quality=segment.quality,
         color=json.dumps(segment.color.tolist()),
         contrast=round(segment.contrast, 1),
+        stands=segment.stands,
         labels=description and json.dumps(description.labels),
         points=millimetres.clip(-32767, 32767).astype("<i2").tobytes(),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from robomem.memory import evidence
 from robomem.memory.absence import AbsenceConfig, Verdict, look_for
 from robomem.memory.evidence import Stamp
-from robomem.memory.keyframes import Keyframes
+from robomem.memory.keyframes import Keyframe, Keyframes
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track
 from robomem.memory.waypoints import Calm, Waypoints
@@ -22,14 +22,22 @@ _NOTICED = 0.08, 2.0  # metres: the gate cannot miss a thing of this height from
 _OUTLINED = 1.6  # metres within which the models cannot miss any
 
 
+def look_in(
+    keyframe: Keyframe, track: Track, floor: float | None, view: ViewConfig, absence: AbsenceConfig
+) -> Verdict | None:
+    """`look_for` in a keyframe, whose depth has half the cells of a view's."""
+    coarse = absence.model_copy(update={"min_cells": 0.6 * absence.min_cells})
+    stored = View(keyframe.as_frame(), (0, 0, 1), view, floor)
+    return look_for(stored, track, coarse, colored=keyframe.color is not None)
+
+
 class Hindsight:
     def __init__(
         self, store: Store, keyframes: Keyframes, view: ViewConfig, absence: AbsenceConfig
     ) -> None:
         self._store, self._keyframes, self._view = store, keyframes, view
         self._waypoints = Waypoints(store, keyframes.level_from_world)
-        # A keyframe's depth has half the cells of a view's.
-        self._absence = absence.model_copy(update={"min_cells": 0.6 * absence.min_cells})
+        self._absence = absence
 
     def review(self, track: Track, ingest: int) -> None:
         """Replace a track's looks in hindsight with those that its present shape gives."""
@@ -79,8 +87,7 @@ class Hindsight:
     def _look(self, track: Track, keyframe_id: str) -> tuple[Stamp, Verdict | None]:
         keyframe = self._keyframes.load(keyframe_id)
         floor = self._keyframes.floor(keyframe.level_from_camera[:3, 3])
-        view = View(keyframe.as_frame(), (0, 0, 1), self._view, floor)
-        verdict = look_for(view, track, self._absence, colored=keyframe.color is not None)
+        verdict = look_in(keyframe, track, floor, self._view, self._absence)
         return Stamp(keyframe.time, 0, keyframe_id), verdict
 
     def _calm_look(self, track: Track, since: float, until: float) -> list[Stamp]:

@@ -1,5 +1,7 @@
 """Moves: a track that has gone, and a look-alike in another place or time, are one object."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -12,9 +14,11 @@ from robomem.memory.tracks import Track, Tracks
 from robomem.perception.view import color_gap
 from robomem.settings import Settings
 
+_UNSURE = 0.6  # a label's confidence
+_NAMING = 8  # of an object's latest tracks
 _MOST = 100  # candidates for a track: those of its own label first, then the nearest in time
 _OF_A_SIZE = """FROM stays JOIN tracks AS t ON t.id = track
-    WHERE shown AND span BETWEEN :span / :ratio AND :span * :ratio"""
+    WHERE (shown OR latent) AND span BETWEEN :span / :ratio AND :span * :ratio"""
 # Stays that had ended before a track began, with nothing of their object settled in between.
 _EARLIER = f"""SELECT track {_OF_A_SIZE} AND stays.gone_at IS NOT NULL AND last_seen < :time
     AND NOT EXISTS (SELECT 1 FROM tracks AS u JOIN stays AS s ON s.track = u.id
@@ -31,6 +35,8 @@ class IdentityConfig(Settings):
     """The least cosine between the closest views of one thing in two places."""
     cosine_if_named_alike: float = Field(0.76, gt=0, le=1)
     """The same, when the two also have like labels."""
+    cosine_if_unnamed: float = Field(0.62, gt=0, le=1)
+    """The same, when one has no sure label and they are close in size and colour."""
     color_gap: float = Field(34, gt=0)
     """The most `color_gap` between them."""
     size_ratio: float = Field(1.7, gt=1)
@@ -63,10 +69,26 @@ class Identity:
                 touched |= {leader, follower}
         return touched
 
+    def share_names(self, changed: Iterable[str]) -> None:
+        """An object goes by the name that its tracks are surest of, in all of its places."""
+        store = self._store
+        sql = "SELECT id, votes FROM tracks WHERE object = ? AND shown ORDER BY number DESC LIMIT ?"
+        for thing in {chains.object_of(store, track) for track in changed}:
+            rows = store.rows(sql, thing, _NAMING)
+            members = [self._tracks[row["id"]] for row in rows]
+            backing: Counter[str] = Counter()
+            for track in members:
+                backing[track.label] += track.confidence**2 * track.qualities[0] ** 0.5
+            best = max(members, key=lambda t: (backing[t.label], t.confidence), default=None)
+            for row in rows:
+                if best and row["votes"] != (votes := json.dumps(best.votes)):
+                    name = {"label": best.label, "confidence": best.confidence, "votes": votes}
+                    store.update("tracks", row["id"], name | {"revised": store.setting("ingest")})
+
     def _candidates(self, track_id: str, settled: float) -> Iterator[tuple[float, str, str]]:
         store = self._store
         ((shown, follows, linked_at),) = store.rows(
-            "SELECT shown, follows, linked_at FROM tracks WHERE id = ?", track_id
+            "SELECT shown OR latent, follows, linked_at FROM tracks WHERE id = ?", track_id
         )
         if not shown:
             return
@@ -86,18 +108,23 @@ class Identity:
 
     def _likeness(self, a: Track, b: Track) -> float | None:
         """Higher for a likelier pair; None for two that cannot be one thing."""
+        if not (a.shown or b.shown):
+            return None
         config = self._config
         cosine = float((a.embeddings @ b.embeddings.T).max())
         named_alike = self._tracks.vocabulary.alike(a.label, b.label)
         gap = (
             0 if a.switches and b.switches else float(color_gap(a.colors[:, None], b.colors).min())
         )
-        if cosine < (config.cosine_if_named_alike if named_alike else config.cosine):
-            return None
+        least = config.cosine_if_named_alike if named_alike else config.cosine
+        # The back of a thing may look like nothing much, but keeps its size and colour.
+        if min(a.confidence, b.confidence) < _UNSURE and gap < config.color_gap / 2:
+            of_a_size = max(a.span, b.span) < config.size_ratio**0.6 * min(a.span, b.span)
+            least = min(least, config.cosine_if_unnamed if of_a_size else least)
         # Between twins, the shorter way is the likelier.
         way = float(np.linalg.norm(a.low - b.low))
         score = cosine + 0.05 * named_alike - 0.002 * gap + 0.03 / (1 + way)
-        return score if gap <= config.color_gap else None
+        return score if gap <= config.color_gap and cosine >= least else None
 
     def _can_link(self, leader: str, follower: str) -> bool:
         """A thing is in one place at a time, and must be seen to have left it."""
@@ -108,7 +135,11 @@ class Identity:
         ):
             return False
         both = sorted(
-            ((stay, side) for side in objects for stay in stays.of_object(store, side)),
+            (
+                (stay, side)
+                for side in objects
+                for stay in stays.of_object(store, side, latent=True)
+            ),
             key=lambda entry: entry[0].first_seen,
         )
         return all(

@@ -162,11 +162,11 @@ class Keyframes:
         return self._nearby(*np.rint(point).tolist())
 
     def references(
-        self, view: View, visit: Visit, most: int, changed_at: Sequence[float] = ()
+        self, view: View, most: int, departures: Sequence[float] = ()
     ) -> list[list[Reference]]:
-        """The keyframes that may predict this view, in spells, the nearest in time last.
+        """The keyframes that may predict this view, the nearest in time last.
 
-        Another visit's keyframes form one spell, but for the times at which something went.
+        They come in spells, which are divided by the times at which something went.
         """
         nearby = self.near(view.eye)
         samples = view.points[4::12, 4::12][view.valid[4::12, 4::12]]
@@ -180,15 +180,17 @@ class Keyframes:
         )
         chosen = {i for i in (*best, *latest[: most // 4]) if worth[i] > 0}
         chosen |= set(range(len(ages))[-1:])
-
-        def spell(i: int) -> tuple[str, int]:
-            own = nearby.visits[i] == visit.id
-            return nearby.visits[i], -1 - i if own else bisect(changed_at, nearby.times[i])
-
         ordered = sorted(chosen, key=lambda i: (-ages[i], i))
-        return [
-            [self._reference(nearby.ids[i]) for i in same] for _, same in groupby(ordered, spell)
-        ]
+        spells = groupby(ordered, lambda i: bisect(departures, nearby.times[i]))
+        return [[self._reference(nearby.ids[i]) for i in spell] for _, spell in spells]
+
+    def alongside(self, view: View, since: float, until: float) -> "Keyframe | None":
+        """Of the keyframes of a time, the one that was taken from most nearly the same pose."""
+        nearby = self.near(view.eye)
+        turns = nearby.poses[:, :3, 2] - view.level_from_camera[:3, 2]
+        gaps = nearby.distances(view.eye) + np.linalg.norm(turns, axis=1)
+        gaps[(nearby.times <= since) | (nearby.times > until)] = np.inf
+        return self.load(nearby.ids[gaps.argmin()]) if gaps.min(initial=np.inf) < 1 else None
 
     def floor(self, eye: Array) -> float | None:
         """The floor's height under a camera. A low one, as close views take a table for it."""

@@ -28,8 +28,8 @@ _OPENING = "cabinet", "wardrobe", "refrigerator", "nightstand", "kitchen counter
 _SWITCHING = "lamp", "screen", "laptop"
 _IN_BOX = """FROM track_places JOIN tracks USING (number)
     WHERE x1 >= ? AND y1 >= ? AND z1 >= ? AND x0 <= ? AND y0 <= ? AND z0 <= ?"""
-_SIGHTINGS = """SELECT keyframe, box, detector_label, quality, color, contrast, labels, points,
-    pose, vector FROM sightings JOIN keyframes ON keyframes.id = keyframe
+_SIGHTINGS = """SELECT keyframe, box, detector_label, quality, color, contrast, stands,
+    labels, points, pose, vector FROM sightings JOIN keyframes ON keyframes.id = keyframe
     LEFT JOIN embeddings ON sighting = sightings.id AND model = ? WHERE track = ?"""
 
 
@@ -47,6 +47,7 @@ class Track:
         low, high: The corners of its bounds, stray points aside.
         colors: (N, 3) in 8-bit Lab, of its best views and then its latest.
         contrast: The gap between its colour and that of its surroundings.
+        stands: Whether its best view showed it rise from a level top.
         opens, switches: Whether it is a container with a door or drawer; whether it lights up.
         votes: Each label's share of the belief.
         embeddings: (N, D), best view first, each with its quality and its camera's position.
@@ -61,6 +62,7 @@ class Track:
     high: Array
     colors: Array
     contrast: float
+    stands: bool
     opens: bool
     switches: bool
     label: str
@@ -111,7 +113,7 @@ class Tracks:
 
     def departures(self, low: Array, high: Array) -> list[float]:
         """The times at which tracks went from a box, in order."""
-        sql = f"SELECT gone_at {_IN_BOX} AND t1 < ? AND shown ORDER BY gone_at"
+        sql = f"SELECT gone_at {_IN_BOX} AND t1 < ? AND role != 'background' ORDER BY gone_at"
         return [row[0] for row in self._store.rows(sql, *low, *high, FOREVER / 2)]
 
     def current(self, track: str) -> str:
@@ -157,7 +159,9 @@ class Tracks:
         store.rows("DELETE FROM stays WHERE track = ?", lost)
         store.rows("DELETE FROM track_places WHERE number = ?", number)
         chains.absorb(store, kept, lost)
-        store.update("tracks", lost, {"shown": False, "revised": store.setting("ingest")})
+        store.update(
+            "tracks", lost, {"shown": False, "latent": False, "revised": store.setting("ingest")}
+        )
         self._cache.pop(lost, None)
         return self.revise(kept)
 
@@ -186,6 +190,7 @@ class Tracks:
             high=high,
             colors=np.array([json.loads(row["color"]) for row in rows[:5] + latest]),
             contrast=float(np.median([row["contrast"] for row in rows[:5]])),
+            stands=bool(rows[0]["stands"]),
             opens=role != "thing" and _any_of(self.vocabulary, label, _OPENING),
             switches=_any_of(self.vocabulary, label, _SWITCHING),
             label=label,

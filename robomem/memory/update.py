@@ -86,6 +86,12 @@ class Updater:
                     track for track in looks if not self._add_look(stamp, track, looks[track])
                 ]
                 self._conclusions.draw(stamp.time, sighted, unsettled + replaced)
+                opened = {
+                    r.track for r in findings.readings if r.name == "open" and r.probability > 0.5
+                }
+                self._conclusions.place_around(
+                    [*map(self._tracks.current, sorted(opened))], stamp.time
+                )
         except BaseException:
             self._conclusions.forget_cache()  # it may hold what was rolled back
             raise

@@ -27,6 +27,8 @@ class LabelConfig(Settings):
     detector_weight: float = Field(2.5, ge=0)
     """Logits added to the names that agree with the detector, and half as many taken from
     those that say there is no thing."""
+    standing_weight: float = Field(4.0, ge=0)
+    """Logits taken from "wall", "shadow" and the like, for a small thing that stands on a top."""
     size_weight: float = Field(5.0, ge=0)
     """Logits taken from a name for each doubling by which a thing's size does not fit it."""
 
@@ -35,6 +37,7 @@ class Describer:
     def __init__(self, models: Models, vocabulary: Vocabulary, config: LabelConfig) -> None:
         self._models, self._vocabulary, self._config = models, vocabulary, config
         self._nothing = np.array([e.role in ("background", "unclear") for e in vocabulary.entries])
+        self._background = np.array([e.role == "background" for e in vocabulary.entries])
         self._sizes = np.array([entry.size for entry in vocabulary.entries])
 
     def describe(
@@ -64,6 +67,7 @@ class Describer:
         # Part of a thing may be hidden or out of the picture, so looking small says less.
         misfit = too_large + too_small * (0.25 if segment.cut_off else 0.6)
         logits -= self._config.size_weight * misfit
+        logits -= self._config.standing_weight * segment.stands * self._background
         if segment.label:
             agrees = [self._vocabulary.covers(segment.label, entry.name) for entry in entries]
             logits += self._config.detector_weight * segment.score * (agrees - self._nothing / 2)

@@ -80,13 +80,14 @@ class Surprise:
     """Shares of the picture that are new and that are in the largest changed patch.
 
     `agreement` is the share of the comparable depth that fits the keyframes. It is low when the
-    pose is wrong.
+    pose is wrong. `where` masks what is new or changed, on a coarser grid than the view's.
     """
 
     novelty: float
     patch: float
     agreement: float
     worth_a_look: bool
+    where: Array
 
 
 def measure(view: View, spells: Sequence[Sequence[Reference]], config: GateConfig) -> Surprise:
@@ -131,11 +132,14 @@ def measure(view: View, spells: Sequence[Sequence[Reference]], config: GateConfi
         on_floor = points[:, 2] < view.floor + config.depth_tolerance * (1 + depth)
         new[on_floor] = config.floor_weight * np.isinf(finest[on_floor])
     novelty = float(new.sum() / max(valid.size / 2, len(depth)))
-    patch = _largest_patch(valid, intruding | recolored)
+    changed = _solid(valid, intruding | recolored)
+    areas = cv2.connectedComponentsWithStats(changed, connectivity=4)[2][1:, cv2.CC_STAT_AREA]
+    patch = float(areas.max(initial=0) / valid.size)
     agreement = 1 - share(intruding, np.isfinite(finest) | intruding)
     waiting = any(0 <= view.frame.time - r.time < config.patch_interval for r in references)
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
-    return Surprise(novelty, patch, agreement, worth or not references or not config.enabled)
+    worth = worth or not references or not config.enabled
+    return Surprise(novelty, patch, agreement, worth, (changed | _solid(valid, new > 0)) > 0)
 
 
 def _recolored(
@@ -155,9 +159,8 @@ def _unit(vectors: Array) -> Array:
     return unit
 
 
-def _largest_patch(valid: Array, changed: Array) -> float:
+def _solid(valid: Array, chosen: Array) -> Array:
+    """A mask of some of the valid samples, without the lone ones."""
     image = np.zeros(valid.shape, np.uint8)
-    image[valid] = changed
-    solid = cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
-    areas = cv2.connectedComponentsWithStats(solid, connectivity=4)[2][1:, cv2.CC_STAT_AREA]
-    return float(areas.max(initial=0) / valid.size)
+    image[valid] = chosen
+    return cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))

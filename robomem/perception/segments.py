@@ -12,7 +12,7 @@ from robomem.geometry import Array
 from robomem.perception.clusters import standing_things
 from robomem.perception.masks import box_mask, cut_boxes
 from robomem.perception.regions import grown, share
-from robomem.perception.structure import Plane
+from robomem.perception.structure import Plane, off_plane
 from robomem.perception.view import View, color_gap
 from robomem.settings import Settings
 
@@ -56,6 +56,7 @@ class Segment:
         color: Its median, in 8-bit Lab; `contrast` is its gap from that of what lies round it.
         hidden: The grid cells of nearer things, if they would fill a crop of it.
         load: The grid cells of the things that stand on it, which would catch the embedder's eye.
+        stands: Whether it is small and rises from a level top, and so is surely some thing.
         cut_off: Whether it runs out of the picture.
         quality: How good a look this is, from 0 to 1.
     """
@@ -68,6 +69,7 @@ class Segment:
     color: Array
     contrast: float
     hidden: Array | None = field(repr=False)
+    stands: bool
     cut_off: bool
     quality: float
     load: Array | None = field(default=None, repr=False)
@@ -89,6 +91,7 @@ def lift(
         side = box_area(box) ** 0.5 / max(height, width)
         if mask is None or np.count_nonzero(mask) < config.min_cells or side <= config.min_side:
             continue
+        mask = _above_its_top(view, mask, planes)
         # Cells on the rim mix the thing's depth with that of what is behind it.
         core = grown(mask, -1)
         core = core if share(core, mask) > 0.4 else mask
@@ -115,11 +118,33 @@ def lift(
                 color=color,
                 contrast=float(color_gap(color, np.median(view.lab[ring], 0))) if ring.any() else 0,
                 hidden=hidden if share(hidden, mask | hidden) > 0.4 else None,
+                stands=not borders and _stands(view.points[core], mask, planes),
                 cut_off=borders > 0,
                 quality=float(quality),
             )
         )
     return [replace(segment, load=_load(segment, segments, masks)) for segment in segments]
+
+
+def _above_its_top(view: View, mask: Array, planes: Sequence[Plane]) -> Array:
+    """A small thing without the bits of table that its box took in."""
+    for top in planes if extent(view.points[mask]) < _BEARS else ():
+        if top.kind == "support" and (grown(mask, 3) & top.mask).any():
+            above = mask & (off_plane(view, top.normal, top.centre) > 0.7)
+            if share(above, mask) > 0.5:
+                return above
+    return mask
+
+
+def _stands(points: Array, mask: Array, planes: Sequence[Plane]) -> bool:
+    rim = grown(mask, 3) & ~mask
+    return extent(points) < _BEARS and any(
+        abs(points[:, 2].min() - top.centre[2]) < 0.04
+        and points[:, 2].max() > top.centre[2] + 0.025
+        and share(top.mask, rim) > 0.2
+        for top in planes
+        if top.kind == "support"
+    )
 
 
 def _load(under: Segment, segments: Sequence[Segment], masks: Sequence[Array]) -> Array | None:

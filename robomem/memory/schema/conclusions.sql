@@ -9,6 +9,7 @@ CREATE TABLE tracks (                    -- one thing in one place
     merged_into TEXT REFERENCES tracks (id),
     revised INTEGER NOT NULL DEFAULT 0,  -- the ingest number at which its label or views last changed
     shown INTEGER NOT NULL DEFAULT 0,    -- whether it counts as an object
+    latent INTEGER NOT NULL DEFAULT 0,   -- a nameless thing, which counts if it is a known one moved
     label TEXT,
     role TEXT,
     confidence REAL,

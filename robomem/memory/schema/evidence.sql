@@ -58,6 +58,7 @@ CREATE TABLE sightings (
     quality REAL NOT NULL,
     color TEXT NOT NULL,                 -- JSON 8-bit Lab
     contrast REAL NOT NULL,              -- the distance of that colour from its surroundings'
+    stands INTEGER NOT NULL DEFAULT 0,   -- whether it rose from a level top
     labels TEXT,                         -- JSON {name: probability}; NULL if it was not embedded
     points BLOB NOT NULL                 -- in the keyframe's frame: Nx3 <i2 millimetres
 );

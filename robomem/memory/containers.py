@@ -1,0 +1,66 @@
+"""What is in what, and which tracks are only a container's open door or drawer."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from robomem.geometry import Array
+from robomem.memory.tracks import Track
+from robomem.perception.view import View
+from robomem.perception.vocabulary import Vocabulary
+
+LEAF = 0.6  # metres by which a door or a drawer stands out from its container
+_WALL = 0.05  # metres
+_LEAVES = "door", "shelf", "box", "crate", "tray"  # what an open door or drawer is taken for
+
+
+def find_container(
+    track: Track, support: Track | None, neighbours: Sequence[Track], opened: set[str]
+) -> Track | None:
+    """The container that a thing is within, or whose `opened` door or drawer it must be riding on."""
+    if track.role != "thing":
+        return None
+    fits = [
+        (distance, i)
+        for i, other in enumerate(neighbours)
+        if other.opens and other.shown and _is_level_with(track, other)
+        if support is None or support is other or (other.id in opened and not support.shown)
+        if (distance := outside(track, other)) < (LEAF if other.id in opened else 0)
+    ]
+    return neighbours[min(fits)[1]] if fits else None
+
+
+def find_whole(track: Track, neighbours: Sequence[Track], vocabulary: Vocabulary) -> Track | None:
+    """The container of which a track that came or went is a door or a drawer."""
+    if not (track.opens or any(vocabulary.covers(leaf, track.label) for leaf in _LEAVES)):
+        return None
+    for other in neighbours:
+        beside = other.opens and other.shown and other.span > track.span
+        if beside and track.high[2] < other.high[2] + _WALL:
+            touches = other.tree.query(track.points)[0].min() < 2 * _WALL + other.spacing
+            if touches and (track.opens or track.low[2] > other.low[2]):
+                return other
+    return None
+
+
+def outside(track: Track, container: Track) -> float:
+    """Metres by which a thing's middle is outside a container's outline from above."""
+    outline = cv2.convexHull(container.points[:, :2].astype(np.float32))
+    return -cv2.pointPolygonTest(outline, _middle(track).tolist(), measureDist=True)
+
+
+def shows_its_shelf(view: View, track: Track) -> bool:
+    """When a drawer is shut, its contents' place is seen through, but so is the drawer's."""
+    points = view.points[view.valid]
+    under = np.abs(points[:, 2] - track.low[2]) < _WALL
+    reach = np.linalg.norm((track.high - track.low)[:2]) / 2 + _WALL
+    return bool((np.linalg.norm(points[under, :2] - _middle(track), axis=1) < reach).sum() >= 20)
+
+
+def _is_level_with(track: Track, container: Track) -> bool:
+    return bool(container.low[2] < track.low[2] < container.high[2] - 1.5 * _WALL)
+
+
+def _middle(track: Track) -> Array:
+    return np.asarray((track.low[:2] + track.high[:2]) / 2)
