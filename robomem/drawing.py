@@ -1,12 +1,13 @@
-"""A picture of a memory from above: surfaces, paths and objects."""
+"""A picture of a memory from above: surfaces, rooms, paths and objects."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from robomem.detection import Box, box_overlap
 from robomem.errors import InputError
@@ -14,6 +15,7 @@ from robomem.geometry import Array, level_from_world, transform
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
 from robomem.memory.objects import Object
+from robomem.memory.rooms import Rooms
 
 _SIDE = 1100  # pixels along the map's longer side
 _CELL = 4  # pixels a side of one patch of surface
@@ -22,6 +24,12 @@ _RANGE = 4.0  # metres from a camera within which surfaces are drawn
 _PAPER, _INK, _MISSING = (250, 250, 248), (25, 25, 30), (200, 40, 40)
 _HALO: dict[str, Any] = {"stroke_width": 2, "stroke_fill": "white"}
 _PATHS = ((20, 100, 220), (235, 120, 10), (20, 150, 90), (150, 70, 190))
+_TINTS = (
+    *((70, 130, 220), (240, 150, 40), (60, 170, 100), (200, 80, 150)),
+    *((130, 100, 210), (40, 175, 185), (190, 175, 30), (215, 85, 70)),
+)
+_TINT = 0.2  # how much of a room's colour is mixed into the map
+_BORDER = 0.3  # metres round a room's seen space that are tinted with it
 
 
 def draw_map(memory: Memory, path: Path, at: When = None) -> None:
@@ -42,6 +50,8 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
         return placed
 
     picture = _paint(pixels(points), colors, (high - low) * scale)
+    rooms = Rooms(memory.store)
+    picture = _tint(picture, rooms, np.array((low[0], high[1])), scale)
     pen = ImageDraw.Draw(picture)
     for i, trail in enumerate(paths):
         pen.line(pixels(trail).ravel().tolist(), _PATHS[i % len(_PATHS)], width=3, joint="curve")
@@ -52,7 +62,9 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
             x, y = places[-2].tolist()
             pen.ellipse((x - 6, y - 6, x + 6, y + 6), None, _MISSING, width=2)
             pen.text((x, y + 9), f"{thing.label} was here", _MISSING, _font(), "mt", **_HALO)
-    _mark(pen, objects, pixels(centres))
+    middles = transform(level, np.reshape([room.position for room in rooms.all()], (-1, 3)))
+    titles = _title(pen, [room.name for room in rooms.all()], pixels(middles), pixels(centres))
+    _mark(pen, objects, pixels(centres), titles)
     bottom = picture.height - 16
     pen.line((16, bottom, 16 + scale, bottom), _INK, width=3)
     pen.text((16, bottom - 6), "1 m", _INK, _font(), anchor="lb")
@@ -65,8 +77,8 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
         ) from error
 
 
-def _font() -> Any:
-    return ImageFont.load_default(15)
+def _font(size: int = 15) -> Any:
+    return ImageFont.load_default(size)
 
 
 def _surfaces(keyframes: Keyframes) -> tuple[Array, Array]:
@@ -95,17 +107,52 @@ def _paint(pixels: Array, colors: Array, size: Array) -> Image.Image:
     return Image.fromarray(faded).resize((width * _CELL, height * _CELL), Image.Resampling.BICUBIC)
 
 
-def _mark(pen: ImageDraw.ImageDraw, objects: list[Object], pixels: Array) -> None:
+def _tint(picture: Image.Image, rooms: Rooms, top_left: Array, scale: float) -> Image.Image:
+    """Mix each room's colour into its floor. An upper storey covers those below it."""
+    rows, columns = np.indices((picture.height, picture.width))
+    places = top_left + np.stack([columns, -rows], axis=-1) / scale
+    colors = {room.id: _TINTS[i % len(_TINTS)] for i, room in enumerate(rooms.all())}
+    plain = np.asarray(picture)
+    tinted = plain.copy()
+    for plan, refs in reversed(rooms.plans()):
+        near = distance_transform_edt(~plan.seen) * plan.grid.cell <= _BORDER
+        numbers = (plan.rooms * binary_fill_holes(near))[plan.grid.cells(places)]
+        for number, room in refs.items():
+            inside = numbers == number
+            tinted[inside] = (1 - _TINT) * plain[inside] + _TINT * np.array(colors[room.id])
+    return Image.fromarray(tinted)
+
+
+def _title(pen: ImageDraw.ImageDraw, names: list[str], middles: Array, dots: Array) -> list[Box]:
+    """Write each room's name near its middle, clear of the objects' dots. Returns their boxes."""
+    font, boxes = _font(24), list[Box]()
+    taken: list[Box] = [(x - 12, y - 12, x + 12, y + 12) for x, y in dots.tolist()]
+    for name, (x, y) in zip(names, middles.tolist(), strict=True):
+        spots = [(x, y + shift) for shift in (0, -30, 30, -60, 60)]
+        around = [pen.textbbox(spot, name, font, "mm") for spot in spots]
+        best = _clearest(around, taken + boxes)
+        boxes.append(around[best])
+        pen.text(spots[best], name, _INK, font, "mm", **_HALO)
+    return boxes
+
+
+def _clearest(boxes: Sequence[Box], taken: Sequence[Box]) -> int:
+    return int(np.argmin([sum(box_overlap(box, other) for other in taken) for box in boxes]))
+
+
+def _mark(
+    pen: ImageDraw.ImageDraw, objects: list[Object], pixels: Array, titles: Sequence[Box]
+) -> None:
     """A dot for each object, with its label on whichever side covers least."""
     font = _font()
-    taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in pixels.tolist()]
+    taken = [*titles, *((x - 5, y - 5, x + 5, y + 5) for x, y in pixels.tolist())]
     for thing, (x, y) in zip(objects, pixels.tolist(), strict=True):
         missing = thing.status == "missing"
         color, text = (_MISSING, f"{thing.label} (missing)") if missing else (_INK, thing.label)
         pen.ellipse((x - 5, y - 5, x + 5, y + 5), color, "white", width=2)
         spots = [((x + 8, y), "lm"), ((x - 8, y), "rm"), ((x, y - 8), "mb"), ((x, y + 8), "mt")]
         boxes = [pen.textbbox(xy, text, font, anchor) for xy, anchor in spots]
-        best = int(np.argmin([sum(box_overlap(box, other) for other in taken) for box in boxes]))
+        best = _clearest(boxes, taken)
         taken.append(boxes[best])
         xy, anchor = spots[best]
         pen.text(xy, text, color, font, anchor, **_HALO)

@@ -12,6 +12,8 @@ class RoomConfig(Settings):
     """A plan that would have more cells gets larger ones."""
     max_views: int = Field(600, ge=2)
     """The most keyframes, and the most waypoints, that are read for one plan."""
+    max_waypoints: int = Field(20_000, ge=1)
+    """How many of the latest waypoints those are chosen from."""
     max_range: float = Field(6.0, gt=0)
     """Metres beyond which depth does not place a wall."""
     wall_height: float = Field(1.2, gt=0)

@@ -59,7 +59,7 @@ def scan(
     step = max(_FINEST, 1.2 / abs(intrinsics.fx))  # no direction may fall between two pixels
     count = max(4, int(2 * np.pi / step))
     if step == _FINEST:  # one stray reading would open a wall
-        depth = cv2.medianBlur(depth, 3)
+        depth = cv2.medianBlur(depth.astype(np.float32), 3)
     rows = np.nonzero(depth > 0)[0]
     points = transform(level_from_camera, intrinsics.unproject(depth)[depth > 0])
     eye, height = level_from_camera[:2, 3], points[:, 2] - floor

@@ -14,7 +14,7 @@ from robomem.memory.rooms.scans import Scan
 
 _MARGIN = 0.1  # metres of error in a surface's place, which must not count as seeing through it
 _JOIN = 0.35  # metres within which the ends of neighbouring directions are on one wall
-_STRIDE = 2.0  # metres between two waypoints beyond which the way between them is unknown
+STRIDE = 2.0  # metres between two waypoints beyond which the way between them is unknown
 _MIN_DOORWAY = 0.45  # metres; a narrower gap is a flaw in the map
 # A doorway is at most these shares of the width of the narrower and of the wider space beside it.
 # A corridor widens a little at each door, and the second share keeps it in one piece.
@@ -29,7 +29,7 @@ class Doorway:
 
 
 @dataclass(frozen=True, eq=False)
-class FloorPlan:
+class Segmentation:
     """Rooms are numbered from 1.
 
     Attributes:
@@ -49,7 +49,7 @@ class FloorPlan:
 
 def segment(
     scans: Sequence[Scan], glances: Sequence[Scan], paths: Sequence[Array], config: RoomConfig
-) -> FloorPlan:
+) -> Segmentation:
     """Cut the space that `scans` saw over at its necks.
 
     Args:
@@ -88,10 +88,12 @@ def segment(
     ]
     widths = [2 * regions.peak[region] for region in kept]
     rooms = _extended(seen, walls, config.reach, grid.cell)
-    return FloorPlan(grid, seen, rooms, widths, first_scans[1:].tolist(), doorways)
+    return Segmentation(grid, seen, rooms, widths, first_scans[1:].tolist(), doorways)
 
 
-def _survey(grid: Grid, scans: Sequence[Scan], glances: Sequence[Scan]) -> tuple[Array, Array, Array]:
+def _survey(
+    grid: Grid, scans: Sequence[Scan], glances: Sequence[Scan]
+) -> tuple[Array, Array, Array]:
     """The cells of walls, those that were seen over, and (flat) the first scan that did."""
     tall, rising, over = np.zeros((3, *grid.shape), np.int32)
     first = np.full(over.size, len(scans))
@@ -116,7 +118,7 @@ def _wall_cells(grid: Grid, scan: Scan, hits: Array) -> tuple[Array, Array]:
 
 def _travelled(grid: Grid, walls: Array, paths: Sequence[Array]) -> Array:
     steps = np.concatenate([np.zeros((0, 4)), *(np.c_[path[:-1], path[1:]] for path in paths)])
-    steps = steps[np.linalg.norm(steps[:, 2:] - steps[:, :2], axis=1) < _STRIDE]
+    steps = steps[np.linalg.norm(steps[:, 2:] - steps[:, :2], axis=1) < STRIDE]
     travelled = np.zeros(grid.shape, np.uint8)
     for some in np.array_split(steps, len(steps) // 10_000 + 1):
         rows, columns = grid.along(some[:, :2], some[:, 2:])

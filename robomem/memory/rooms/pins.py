@@ -1,0 +1,43 @@
+"""Points that move with a keyframe's pose. They tie ids and names to rooms as the map changes."""
+
+import json
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from robomem.geometry import Array, Vector, invert, transform, vector
+from robomem.memory.store import Store
+
+Table: TypeAlias = Literal["room_ids", "room_names"]
+_HEIGHT = 1.0  # metres above the floor, so that a slight tilt cannot sink a pin by a storey
+
+
+def pin_above(store: Store, floor_point: Array | Vector) -> dict[str, str]:
+    """The columns of a pin over this point of the world, held by the nearest keyframe."""
+    position = np.add(floor_point, np.multiply(store.setting("up"), _HEIGHT))
+    rows = store.rows("SELECT id, pose FROM keyframes ORDER BY ingest")
+    poses = np.frombuffer(b"".join(row["pose"] for row in rows), "<f8").reshape(-1, 4, 4)
+    nearest = np.linalg.norm(poses[:, :3, 3] - position, axis=1).argmin()
+    return {
+        "keyframe": rows[nearest]["id"],
+        "point": to_json(transform(invert(poses[nearest]), position)),
+        "position": to_json(position),
+    }
+
+
+def follow_keyframes(store: Store, table: Table) -> None:
+    """Bring the pins' positions up to date with the poses."""
+    sql = f"SELECT pin.id, point, pose FROM {table} AS pin JOIN keyframes AS k ON k.id = keyframe"
+    for pin, point, pose in store.rows(sql):
+        position = transform(np.frombuffer(pose, "<f8").reshape(4, 4), np.array(json.loads(point)))
+        store.update(table, pin, {"position": to_json(position)})
+
+
+def positions(store: Store, table: Table) -> dict[str, Vector]:
+    """Each pin's place in the world by its id, oldest first."""
+    rows = store.rows(f"SELECT id, position FROM {table} ORDER BY rowid")
+    return {pin: vector(json.loads(position)) for pin, position in rows}
+
+
+def to_json(point: Array) -> str:
+    return json.dumps((point.round(4) + 0.0).tolist())
