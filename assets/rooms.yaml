@@ -3,7 +3,7 @@
 # A weight of 1 names a room alone. Things that people carry about weigh little.
 
 kitchen:
-  1.5: [refrigerator, stove, oven, dishwasher, range hood]
+  2.0: [refrigerator, stove, oven, dishwasher, range hood]
   1.0: [kitchen counter]
   0.6: [kitchen cabinet, microwave, sink]
   0.3: [toaster, kettle, coffee machine, blender, cooking pot, frying pan, dish rack, knife block]

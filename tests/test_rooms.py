@@ -153,6 +153,15 @@ def test_a_real_hand_held_recording_of_one_room_is_one_room(shared_data, memory)
     expected = yaml.safe_load((shared_data / "hololens_000.expected.json").read_text())
     places = [place for case in expected["found"] for place in case["positions"]]
     assert {memory.rooms.at(place) for place in places} == {room.ref}
+    assert memory.unchecked() == []
+
+
+@pytest.mark.parametrize("metres", [0, 0.02, 50])
+def test_depth_that_shows_no_space_does_no_harm(memory, metres):
+    frame = shoot([], 0, pitch=0)
+    visit(memory, [replace(frame, depth=np.full_like(frame.depth, metres))])
+    assert len(memory.rooms.all()) <= 1
+    assert {room.id for room in memory.unchecked()} < set(memory.graph())
 
 
 @pytest.mark.parametrize(
@@ -166,7 +175,7 @@ def test_a_real_hand_held_recording_of_one_room_is_one_room(shared_data, memory)
         ({"toilet": 0.7, "sink": 0.9}, "bathroom"),
         ({"sofa": 0.1}, "room"),
         ({"sink": 0.9, "pipette": 1}, "room"),
-        ({"sofa": 1, "stove": 1, "sink": 1}, "room"),
+        ({"sofa": 1, "stove": 1}, "room"),
     ],
 )
 def test_contents_suggest_a_kind(contents, kind):
@@ -193,7 +202,7 @@ def test_no_two_rooms_share_a_name():
 def test_thinning_keeps_a_pose_that_is_unlike_the_many():
     poses = np.array([planar_pose(0.001 * i, 0, 0) for i in range(3000)])
     poses[1234, 1, 3] = 5
-    kept = spread_out(poses, 20)
+    kept = spread_out(poses, RoomConfig(max_views=20))
     assert len(kept) <= 20 and {0, 1234, 2999} <= set(kept)
 
 

@@ -10,8 +10,10 @@ class RoomConfig(Settings):
     """Metres a side of one cell of the floor plan."""
     max_cells: int = Field(1_000_000, ge=10_000)
     """A plan that would have more cells gets larger ones."""
-    max_views: int = Field(600, ge=2)
-    """The most keyframes, and the most waypoints, that are read for one plan."""
+    views_per_area: float = Field(8.0, gt=0)
+    """The most keyframes, and the most waypoints, read for each square metre that was visited."""
+    max_views: int = Field(3000, ge=2)
+    """The most of either that are read for one plan."""
     max_waypoints: int = Field(20_000, ge=1)
     """How many of the latest waypoints those are chosen from."""
     max_range: float = Field(6.0, gt=0)
@@ -36,5 +38,7 @@ class RoomConfig(Settings):
     """Metres within which a look counts towards checking a room."""
     check_share: float = Field(0.5, gt=0, le=1)
     """The share of a room's area that must have been looked over, for it to count as checked."""
+    check_share_outside: float = Field(0.85, gt=0, le=1)
+    """The same for a room that the camera did not enter."""
     viewpoint_spacing: float = Field(1.0, gt=0)
     """Metres between the graph's viewpoints."""

@@ -106,8 +106,8 @@ class Rooms:
         checked = set()
         with self._store.transaction(write=False):
             for plan, rooms in self.plans():
-                shares = looked_over(self._store, plan, since, until, self._config)
-                checked |= {rooms[n] for n in rooms if shares[n] >= self._config.check_share}
+                numbers = looked_over(self._store, plan, since, until, self._config)
+                checked |= {rooms[number] for number in numbers}
             return [room.ref for room in self._rooms if room.ref not in checked]
 
     def _catch_up(self) -> None:

@@ -16,7 +16,8 @@ from robomem.memory.rooms.config import RoomConfig
 _FINEST = np.radians(1.0)  # between two directions
 _THICKNESS = 0.12  # metres of range within which points lie on one upright surface
 _RISE = 0.3  # metres over which a low surface must rise to count as upright
-_FLOOR = 0.15  # metres of height within which a point is on the floor
+_SILL = 0.3  # metres of height from which a thing is in the way
+_TILE = 3.0  # metres a side of the squares that count as visited
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +88,14 @@ def scan(
         eye + ends,
         top >= config.wall_height,
         cut_off & (top - bottom > _RISE),
-        points[near & (height > 2 * _FLOOR) & (height < config.wall_height), :2][::3],
+        points[near & (height > _SILL) & (height < config.wall_height), :2][::3],
     )
 
 
-def spread_out(level_from_cameras: Array, most: int) -> Array:
-    """The indices, in order, of at most so many poses: of similar ones, the first and the last."""
+def spread_out(level_from_cameras: Array, config: RoomConfig) -> Array:
+    """The indices of the poses to read. If there are too many, the first and last of each sort."""
+    area = len(np.unique(level_from_cameras[:, :2, 3] // _TILE, axis=0)) * _TILE**2
+    most = np.clip(config.views_per_area * area, 2, config.max_views)
     # A quarter of a metre counts like a turn of ten degrees.
     keys = np.c_[level_from_cameras[:, :3, 3] / 0.25, level_from_cameras[:, :3, 2] / 0.17]
     kept = np.arange(len(keys))

@@ -39,7 +39,7 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
     storeys = []
     for height, part in _parts(poses[:, :3, 3], 2 * config.max_range):
         floor = _floor(keyframes, poses[part, :2, 3], height)
-        chosen = [rows[i] for i in part[spread_out(poses[part], config.max_views)]]
+        chosen = [rows[i] for i in part[spread_out(poses[part], config)]]
         views = (keyframes.load(row["id"]) for row in chosen)
         scans = [scan(k.depth, k.intrinsics, k.level_from_camera, floor, config) for k in views]
         low, high = poses[part, :2, 3].min(axis=0), poses[part, :2, 3].max(axis=0)
@@ -47,7 +47,7 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
         here = np.flatnonzero(nearby.all(axis=1) & (np.abs(trail[:, 2, 3] - height) < _STOREY))
         glances = [
             scan(waypoints[i].depth, waypoints[i].intrinsics, trail[i], floor, config)
-            for i in here[spread_out(trail[here], config.max_views)]
+            for i in here[spread_out(trail[here], config)]
         ]
         found = segment(scans, glances, _paths([waypoints[i] for i in here]), config)
         storeys.append(Storey(floor, found, [(row["id"], row["time"]) for row in chosen]))
