@@ -187,6 +187,7 @@ def test_the_graph_holds_support_and_nearness(memory):
     edges = {
         (graph.nodes[a]["label"], relation, graph.nodes[b]["label"])
         for a, b, relation in graph.edges(data="relation")
+        if relation in ("on", "near")
     }
     assert edges == {
         ("mug", "on", "desk"),

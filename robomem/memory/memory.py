@@ -68,7 +68,7 @@ class Memory:
         self.timezone = times.zone(stored_zone) if stored_zone and not timezone else given_zone
         if create and not stored_zone:
             self.store.set("timezone", self.timezone.key)
-        self.rooms = Rooms(self.store)
+        self.rooms = Rooms(self.store, self.config.rooms)
         self._objects = Objects(self.store, self.rooms, self.timezone)
         self._changes = Changes(self.store, self._objects, self.config.changes)
         self._has_written = False
@@ -175,8 +175,11 @@ class Memory:
         return floor is not None and bool(bottom < floor + REACH)
 
     def graph(self, at: When = None) -> "nx.DiGraph[str]":
-        """The scene graph: objects by id, joined by edges whose `relation` is "on" or "near"."""
-        return scene_graph(self.objects(at))
+        """The scene graph: the building, its rooms, their furniture and objects, and viewpoints."""
+        time = self._seconds(at)
+        with self.store.transaction(write=False):
+            things = self._objects.all(time)
+            return scene_graph(self.store, things, time, self.vocabulary, self.config.rooms)
 
     def evidence(self, object_id: str, at: When = None) -> list[Evidence]:
         """The last keyframe that showed an object, and any that showed it gone from a place."""
