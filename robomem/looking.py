@@ -80,7 +80,7 @@ class Looker:
         floor = next((float(p.centre[2]) for p in planes if p.kind == "floor"), None)
         return CloseLook(picture, floor, segments, matches, replaced)
 
-    def teaches(self, close: CloseLook, revisit: bool) -> bool:
+    def teaches(self, close: CloseLook, verdicts: Mapping[str, Verdict], revisit: bool) -> bool:
         """Whether a look is worth storing. In a known place, only news of an object is."""
         for i, segment in enumerate(close.segments):
             seen, track = segment.description, close.matches.get(i)
@@ -90,8 +90,11 @@ class Looker:
                 news = bool(seen) or few
             elif track:
                 better = segment.quality > self._config.association.better_view * track.qualities[0]
-                news = better and (track.shown or role == "thing")
-                news |= track.role == "thing" and bool(seen) and (few or track.stands)
+                # A thing of another colour may have been switched, or be seen in another light.
+                new_look = bool(seen) and (
+                    few or better or verdicts.get(track.id) is Verdict.UNLIKE
+                )
+                news = new_look and (segment.stands or (track.shown and track.role == "thing"))
             else:
                 news = segment.stands if role in ("background", "unclear") else bool(seen)
             if news:

@@ -55,9 +55,11 @@ class Mapper:
         eye = transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
         view = View(frame, self._up, config.view, self._keyframes.floor(eye))
         box = self._reach(view)
-        tracks, departures = self._tracks.within(*box, frame.time), self._tracks.departures(*box)
-        spells = self._keyframes.references(view, config.gate.references, departures)
-        surprise = gate.measure(view, spells, config.gate)
+        tracks = self._tracks.within(*box, frame.time)
+        references = self._keyframes.references(view, config.gate.references)
+        surprise = gate.measure(
+            view, references, self._tracks.departures(*box, frame.time), config.gate
+        )
         trusted = surprise.agreement >= config.absence.min_agreement
         verdicts = self._checker.check(view, tracks) if trusted else {}
         news = {
@@ -69,12 +71,12 @@ class Mapper:
 
         close, first = None, self._keyframes.newest(self._visit) is None
         if first or detections or attention == "close" or (attention == "normal" and surprising):
-            revisit = any(abs(spell[0].time - frame.time) > _REVISIT for spell in spells)
+            revisit = any(abs(other.time - frame.time) > _REVISIT for other in references)
             asked = detections or attention == "close" or not config.gate.enabled
             focus = surprise.where if revisit and not (asked or Verdict.UNLIKE in news) else None
             close = self._looker.look(view, detections, tracks, verdicts, focus)
             looks |= {track.id: True for track in close.matches.values()}
-            if not self._looker.teaches(close, revisit):
+            if not self._looker.teaches(close, verdicts, revisit):
                 close = close.bare() if first or surprising else None
                 calm = Calm.BY_THE_MODELS if calm and focus is None else calm
         present = [track for track in tracks if track.shown and looks.get(track.id, True)]

@@ -11,12 +11,14 @@ from robomem.memory.store import Store
 from robomem.memory.tracks import Track
 from robomem.perception.view import View
 
+_PARTLY = 0.2  # of a surface that is seen through
 _RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
 
 
 class Checker:
     def __init__(self, store: Store, keyframes: Keyframes, config: MemoryConfig) -> None:
         self._store, self._keyframes, self._config = store, keyframes, config
+        self._wary = config.absence.model_copy(update={"seen_through": _PARTLY})
 
     def check(self, view: View, tracks: Sequence[Track]) -> dict[str, Verdict]:
         """What the frame says about each track, if anything."""
@@ -42,7 +44,6 @@ class Checker:
         stay = stays.of_track(self._store, track.id)[-1]
         visit_began = stay.first_seen - _RECHECK if stay.empty_before is None else stay.first_seen
         keyframe = self._keyframes.alongside(view, visit_began, stay.last_seen)
-        config = self._config
         return keyframe is not None and Verdict.EMPTY is look_in(
-            keyframe, track, view.floor, config.view, config.absence
+            keyframe, track, view.floor, self._config.view, self._wary
         )

@@ -86,7 +86,7 @@ class Conclusions:
         if came or went:
             neighbours = self._neighbours(track, time)
             whole = containers.find_whole(track, neighbours, self.tracks.vocabulary)
-        real = not whole and not self._is_glimpse(own)
+        real = not whole and not self._is_glimpse(own) and not self._is_phantom(track, own)
         latent = real and not track.shown and track.stands and track.role == "thing"
         self._store.update("tracks", track.id, {"part_of": whole and whole.id, "latent": latent})
         self._set_shown(track.id, real and track.shown)
@@ -107,6 +107,13 @@ class Conclusions:
             and s.last_seen - s.first_seen <= (0 if s.empty_before is None else _PASSING)
             and not self._store.value(_SET_DOWN, id=s.track, again=s.last_seen > s.first_seen)
             for s in own
+        )
+
+    def _is_phantom(self, track: Track, own: list[stays.Stay]) -> bool:
+        """A few stray readings in a detector's box, which were then seen through."""
+        stray = track.span < 0.7 * self.tracks.vocabulary[track.label].size[0]
+        return (
+            stray and not (track.stands and track.role == "thing") and own[-1].gone_at is not None
         )
 
     def _place(self, track: Track, time: float) -> None:

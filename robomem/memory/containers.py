@@ -33,13 +33,15 @@ def find_container(
 
 def find_whole(track: Track, neighbours: Sequence[Track], vocabulary: Vocabulary) -> Track | None:
     """The container of which a track that came or went is a door or a drawer."""
-    if not (track.opens or any(vocabulary.covers(leaf, track.label) for leaf in _LEAVES)):
+    # A door with shelves is named after what stands on them, but is far larger.
+    oversized = track.span > max(LEAF, 2 * vocabulary[track.label].size[1])
+    if not (track.opens or oversized or any(vocabulary.covers(w, track.label) for w in _LEAVES)):
         return None
     for other in neighbours:
-        beside = other.opens and other.shown and other.span > track.span
-        if beside and track.high[2] < other.high[2] + _WALL:
+        beside = (other.opens or oversized) and other.shown and other.span > 0.8 * track.span
+        if beside and other.role != "thing":
             touches = other.tree.query(track.points)[0].min() < 2 * _WALL + other.spacing
-            if touches and (track.opens or track.low[2] > other.low[2]):
+            if touches and (track.opens or track.low[2] > other.low[2] - _WALL):
                 return other
     return None
 

@@ -33,7 +33,8 @@ class FragmentConfig(Settings):
 def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) -> bool:
     small, large = sorted((a, b), key=lambda track: track.span)
     alike = vocabulary.alike(a.label, b.label)
-    if (alike or _top_heavy(a, b)) and _stacked(a, b) and _fits(a, b, vocabulary):
+    reasons = alike + _top_heavy(a, b)
+    if reasons and _stacked(a, b, gap=0.3 * reasons) and _fits(a, b, vocabulary):
         return True  # a plant and its pot, or a lamp's shade and its foot
     if _share_on(small, large, config.touch) < 0.03:
         return False
@@ -69,12 +70,13 @@ def _within(points: Array, track: Track, margin: float) -> Array:
     return np.asarray(((xy >= track.low[:2] - margin) & (xy <= track.high[:2] + margin)).all(1))
 
 
-def _stacked(a: Track, b: Track) -> bool:
+def _stacked(a: Track, b: Track, gap: float) -> bool:
+    """`gap` is the most between them, as a share of the shorter's height."""
     shared = min(a.high[2], b.high[2]) - max(a.low[2], b.low[2])
     shorter = min(a.high[2] - a.low[2], b.high[2] - b.low[2])
     in_line = max(_within(a.points, b, 0.02).mean(), _within(b.points, a, 0.02).mean()) > 0.8
     # Things on two shelves are in line too, but have a gap between them.
-    return bool(in_line and -0.25 * shorter < shared < 0.5 * shorter)
+    return bool(in_line and -gap * shorter < shared < 0.5 * shorter)
 
 
 def _interlock(small: Track, large: Track) -> bool:

@@ -28,6 +28,9 @@ _EARLIER = f"""SELECT track {_OF_A_SIZE} AND stays.gone_at IS NOT NULL AND last_
 _LATER = f"""SELECT track {_OF_A_SIZE} AND first_seen > :time
     AND (follows IS NULL OR linked_at >= :settled)
     ORDER BY label != :label, first_seen LIMIT {_MOST}"""
+_EARLIER_PLACES = """SELECT t.id FROM tracks AS t, tracks AS leader WHERE leader.id = :id
+    AND t.object = leader.object AND t.number <= leader.number AND (t.shown OR t.latent)
+    ORDER BY t.number DESC LIMIT 4"""
 
 
 class IdentityConfig(Settings):
@@ -103,8 +106,14 @@ class Identity:
                 rows = store.rows(_LATER, time=stay.last_seen, settled=settled, **like)
                 pairs += [(track_id, other) for (other,) in rows]
         for leader, follower in pairs:
-            if score := self._likeness(self._tracks[leader], self._tracks[follower]):
-                yield score, leader, follower
+            # The thing may have shown a better side in an earlier place.
+            new, earlier = self._tracks[follower], self._store.rows(_EARLIER_PLACES, id=leader)
+            scores = [
+                self._likeness(self._tracks[old], new) for (old,) in earlier if old != follower
+            ]
+            if score := max(filter(None, scores), default=None):
+                way = float(np.linalg.norm(self._tracks[leader].low - new.low))
+                yield score + 0.03 / (1 + way), leader, follower  # between twins, the shorter way
 
     def _likeness(self, a: Track, b: Track) -> float | None:
         """Higher for a likelier pair; None for two that cannot be one thing."""
@@ -121,9 +130,7 @@ class Identity:
         if min(a.confidence, b.confidence) < _UNSURE and gap < config.color_gap / 2:
             of_a_size = max(a.span, b.span) < config.size_ratio**0.6 * min(a.span, b.span)
             least = min(least, config.cosine_if_unnamed if of_a_size else least)
-        # Between twins, the shorter way is the likelier.
-        way = float(np.linalg.norm(a.low - b.low))
-        score = cosine + 0.05 * named_alike - 0.002 * gap + 0.03 / (1 + way)
+        score = cosine + 0.05 * named_alike - 0.002 * gap
         return score if gap <= config.color_gap and cosine >= least else None
 
     def _can_link(self, leader: str, follower: str) -> bool:

@@ -1,11 +1,9 @@
 """Keyframes: the frames that were looked at closely. Their depth is the map of surfaces."""
 
 import json
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from functools import lru_cache
-from itertools import groupby
 
 import cv2
 import numpy as np
@@ -161,13 +159,8 @@ class Keyframes:
     def near(self, point: Array) -> Nearby:
         return self._nearby(*np.rint(point).tolist())
 
-    def references(
-        self, view: View, most: int, departures: Sequence[float] = ()
-    ) -> list[list[Reference]]:
-        """The keyframes that may predict this view, the nearest in time last.
-
-        They come in spells, which are divided by the times at which something went.
-        """
+    def references(self, view: View, most: int) -> list[Reference]:
+        """The keyframes that may predict this view: the best placed, and the nearest in time."""
         nearby = self.near(view.eye)
         samples = view.points[4::12, 4::12][view.valid[4::12, 4::12]]
         seen = nearby.seeing(samples, view.config.max_range).sum(axis=1)
@@ -180,9 +173,7 @@ class Keyframes:
         )
         chosen = {i for i in (*best, *latest[: most // 4]) if worth[i] > 0}
         chosen |= set(range(len(ages))[-1:])
-        ordered = sorted(chosen, key=lambda i: (-ages[i], i))
-        spells = groupby(ordered, lambda i: bisect(departures, nearby.times[i]))
-        return [[self._reference(nearby.ids[i]) for i in spell] for _, spell in spells]
+        return [self._reference(nearby.ids[i]) for i in sorted(chosen)]
 
     def alongside(self, view: View, since: float, until: float) -> "Keyframe | None":
         """Of the keyframes of a time, the one that was taken from most nearly the same pose."""

@@ -17,6 +17,7 @@ from robomem.memory import chains
 from robomem.memory.keyframes import level_pose
 from robomem.memory.stays import FOREVER
 from robomem.memory.store import Store
+from robomem.perception.gate import Departure
 from robomem.perception.segments import thin
 from robomem.perception.vocabulary import Role, Vocabulary
 from robomem.settings import Settings
@@ -24,6 +25,7 @@ from robomem.settings import Settings
 _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
 _VIEWS = 16  # and the best of those that were embedded give its name
 _CACHED = 2000
+_DEPARTURES = 64
 _OPENING = "cabinet", "wardrobe", "refrigerator", "nightstand", "kitchen counter"
 _SWITCHING = "lamp", "screen", "laptop"
 _IN_BOX = """FROM track_places JOIN tracks USING (number)
@@ -111,10 +113,14 @@ class Tracks:
         )
         return [self[row["id"]] for row in rows]
 
-    def departures(self, low: Array, high: Array) -> list[float]:
-        """The times at which tracks went from a box, in order."""
-        sql = f"SELECT gone_at {_IN_BOX} AND t1 < ? AND role != 'background' ORDER BY gone_at"
-        return [row[0] for row in self._store.rows(sql, *low, *high, FOREVER / 2)]
+    def departures(self, low: Array, high: Array, time: float) -> list[Departure]:
+        """The last things to have gone from a box by a time."""
+        rows = self._store.rows(
+            f"SELECT gone_at, x0, y0, z0, x1, y1, z1 {_IN_BOX} AND t1 < ? AND gone_at <= ?"
+            " AND (shown OR latent) ORDER BY gone_at DESC, number LIMIT ?",
+            *(*low, *high, FOREVER / 2, time, _DEPARTURES),
+        )
+        return [Departure(row[0], np.array(row[1:4]), np.array(row[4:])) for row in rows]
 
     def current(self, track: str) -> str:
         """The track that this one has been merged into, or itself."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ Attention: TypeAlias = Literal["glance", "normal", "close"]
 
 _RIM_PENALTY = 1.3  # a look at the picture's rim counts as one from this many times as far
 _SAME_SPOT = np.cos(np.radians(2))  # between two lines of sight to a point
+_MARGIN = 0.03  # metres round a departure's box
 _STRIDE = 3  # grid cells between the samples that are checked
 
 
@@ -90,11 +91,20 @@ class Surprise:
     where: Array
 
 
-def measure(view: View, spells: Sequence[Sequence[Reference]], config: GateConfig) -> Surprise:
-    """Compare a view with keyframes, grouped into spells in which nothing is known to have changed.
+class Departure(NamedTuple):
+    """Something went from a box at a time."""
 
-    For each point the last spell's opinion stands. Within a spell, keyframes that differ do so by
-    noise, so one that agrees is enough.
+    time: float
+    low: Array
+    high: Array
+
+
+def measure(
+    view: View, references: Sequence[Reference], departures: Sequence[Departure], config: GateConfig
+) -> Surprise:
+    """Compare a view with keyframes. They differ by noise, so for a point one that agrees is enough.
+
+    But a keyframe that agrees by showing something that has since gone means that it is back.
     """
     valid = view.valid[::_STRIDE, ::_STRIDE]
     points, depth, color = (
@@ -102,30 +112,30 @@ def measure(view: View, spells: Sequence[Sequence[Reference]], config: GateConfi
     )
     rays = _unit(points - view.eye.astype(np.float32))
     finest = np.full(len(points), np.inf)  # the narrowest view, in metres, that has shown it
-    intruding, recolored = np.zeros((2, len(points)), bool)
-    references = [reference for spell in spells for reference in spell]
+    vacated = np.full(len(points), -np.inf)
+    for time, low, high in departures:
+        box = ((points > low - _MARGIN) & (points < high + _MARGIN)).all(axis=1)
+        vacated[box] = np.maximum(vacated[box], time)
+    intruding, recolored, like = np.zeros((3, len(points)), bool)
     for reference in references:
-        if any(reference is spell[0] for spell in spells):
-            agreed, color_agreed = np.zeros((2, len(points)), bool)
         local = transform(reference.camera_from_level, points)
         *cell, inside = reference.intrinsics.project(local, reference.near.shape)
         at, z = tuple(cell), local[:, 2]
         slack = config.depth_tolerance * (1 + np.maximum(z, depth))
-        before = inside & reference.whole[at] & (z < reference.near[at] - slack) & ~agreed
         same = inside & (z >= reference.near[at] - slack) & (z <= reference.far[at] + slack)
         same &= z < view.config.max_range
-        intruding = before | (intruding & ~same)
-        agreed |= same
-        finest[before] = np.inf
+        outdated = same & (reference.time < vacated)
+        intruding |= outdated | (inside & reference.whole[at] & (z < reference.near[at] - slack))
+        same &= ~outdated
         cosine = np.sum(rays * _unit(points - reference.eye), axis=1)
         width = z * reference.spread[at] * (1 + config.other_side * (1 - cosine))
         finest[same] = np.minimum(finest, width)[same]
         if reference.colors is not None and same.any():
             limits = [limit[at][same] for limit in reference.colors]
-            color_agreed[same] |= ~_recolored(
-                color[same], limits, cosine[same] > _SAME_SPOT, config
-            )
-            recolored[same] = ~color_agreed[same]
+            like[same] |= ~_recolored(color[same], limits, cosine[same] > _SAME_SPOT, config)
+            recolored |= same
+    intruding &= np.isinf(finest)
+    recolored &= ~like
     width = depth * max(view.shape) / abs(view.intrinsics.fx)
     new = (finest > config.closer * width).astype(float)
     if view.floor is not None:
