@@ -6,7 +6,6 @@ from enum import IntEnum
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from robomem.frame import Intrinsics
 from robomem.geometry import Array, invert, rigid, transform
@@ -76,7 +75,7 @@ class Waypoints:
         pose = invert(np.frombuffer(anchor, "<f8").reshape(4, 4)) @ view.world_from_camera
         lens = view.intrinsics.scaled(_SHAPE[1] / view.shape[1], _SHAPE[0] / view.shape[0])
         depth = cv2.resize(view.depth, _SHAPE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        turn = Rotation.from_matrix(pose[:3, :3]).as_rotvec()
+        turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
         self._store.insert(
             "waypoints",
             ingest=stamp.ingest,
@@ -107,7 +106,7 @@ class Waypoints:
         if not rows:
             return []
         poses = np.array([np.frombuffer(row["pose"], "<f4") for row in rows], float)
-        turns = Rotation.from_rotvec(poses[:, 3:]).as_matrix()
+        turns = [cv2.Rodrigues(pose[3:])[0] for pose in poses]
         return [
             Waypoint(
                 row["visit"],

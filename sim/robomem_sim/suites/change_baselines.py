@@ -1,4 +1,4 @@
-"""Our own rewrites of two published ways to keep objects. They get robomem's outlines and embeddings."""
+"""Our own rewrites of two published ways to keep objects, on robomem's outlines and embeddings."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ class Baseline(ABC):
 
 
 class OverlapAndCosine(Baseline):
-    """After ConceptGraphs: a view joins the object with the best sum of the two. Nothing ever goes."""
+    """After ConceptGraphs: a view joins the object with the best sum of the two. Nothing goes."""
 
     def __init__(self, threshold: float, min_views: int, near: float = 0.04) -> None:
         super().__init__(min_views)
@@ -79,7 +79,7 @@ class OverlapAndCosine(Baseline):
 
 
 class AppearanceAndProbe(Baseline):
-    """After dimos's WorldBelief: identity by embedding, absence by the depth at an object's centre."""
+    """After dimos's WorldBelief: identity by embedding, absence by the depth at the centre."""
 
     def __init__(self, threshold: float, min_views: int, beyond: float, probes: int = 2) -> None:
         super().__init__(min_views)
@@ -88,7 +88,8 @@ class AppearanceAndProbe(Baseline):
     def observe(self, frame: Frame, seen: Sequence[Kept]) -> None:
         self._kept = [self._probe(frame, kept) for kept in self._kept]
         cosines = np.reshape(
-            [[kept.cosine(view) for kept in self._kept] for view in seen], (len(seen), len(self._kept))
+            [[kept.cosine(view) for kept in self._kept] for view in seen],
+            (len(seen), len(self._kept)),
         )
         pairs = dict(zip(*linear_sum_assignment(cosines, maximize=True), strict=True))
         for i, view in enumerate(seen):

@@ -81,7 +81,10 @@ def true_changes(days: Sequence[Sequence[TrueObject]]) -> Iterator[TrueChange]:
 def tally(truth: Sequence[TrueChange], reported: Sequence[Reported]) -> Tally:
     """Pair them one to one: on the same day, with both ends in the true places."""
     fits = np.reshape(
-        [[change.is_told_by(told) * (1 + change.required) for told in reported] for change in truth],
+        [
+            [change.is_told_by(told) * (1 + change.required) for told in reported]
+            for change in truth
+        ],
         (len(truth), len(reported)),
     )
     pairs = {i: j for i, j in zip(*linear_sum_assignment(fits, True), strict=True) if fits[i, j]}

@@ -16,6 +16,7 @@ from robomem.perception.gate import Attention
 from robomem_sim.suites.change_baselines import AppearanceAndProbe, Kept, OverlapAndCosine
 from robomem_sim.suites.change_scores import MIN_MOVE, Reported, tally, true_changes
 from robomem_sim.suites.matching import Believed, pair
+from robomem_sim.suites.outlines import outlines
 from robomem_sim.suites.week import Day, Week
 
 _CHECKS = 3  # times in each patrol at which beliefs are noted, the last at its end
@@ -50,10 +51,10 @@ class Changes(Suite):
         week = Week(episode)
         if episode.variant.name in _BASELINES:
             baseline = _BASELINES[episode.variant.name](**episode.variant.options)
-            outlines = week.outlines()
+            seen = outlines(episode, week)
 
             def observe(frame: Frame, _: Attention) -> None:
-                baseline.observe(frame, outlines.get(frame.time, []))
+                baseline.observe(frame, seen.get(frame.time, []))
 
             beliefs = [_patrol(*day, observe, baseline.objects) for day in _days(week)]
             reported = list(_differences([day[-1] for day in beliefs]))
@@ -89,7 +90,10 @@ def score(
     moves = [
         (change, ids[change.day - 1][change.old.id], ids[change.day].get(change.old.id))
         for change in truth
-        if change.kind == "moved" and change.required and change.old and change.old.id in ids[change.day - 1]
+        if change.kind == "moved"
+        and change.required
+        and change.old
+        and change.old.id in ids[change.day - 1]
     ]
     lost = [change for change, old, new in moves if not new or current_id(old) != current_id(new)]
     gone = []

@@ -14,6 +14,13 @@ from robomem.skills.patrol import Patrol
 from robomem.world import TrueObject
 from robomem_sim.suites.matching import judge_small_things
 
+PATROL_CODE = (
+    *(__name__, "robomem_sim.home", "robomem.perception.view"),
+    *(f"robomem.skills.{name}" for name in ("motion", "patrol")),
+    *(f"robomem.planning.{n}" for n in ("occupancy", "relief", "routes", "sights", "viewpoints")),
+)
+"""What decides the frames of a patrol."""
+
 
 class Explore(Suite):
     metrics = (
@@ -38,6 +45,7 @@ class Explore(Suite):
             "patrol",
             lambda record: _patrol(episode, record),
             settings=[config.driving, config.occupancy, config.sights],
+            code=PATROL_CODE,
         )
         notes, memory = history.notes, episode.open_memory()
         agent = Agent(memory, up=notes["up"])

@@ -85,6 +85,12 @@ def _misfits(things: Sequence[TrueObject], objects: Sequence[Believed]) -> Array
 def _misfit(thing: TrueObject, remembered: Believed) -> float:
     ratio = (max(remembered.size) - _SLACK) / max(thing.size)
     # Furniture is not the small thing that stands in it.
-    if not is_at(thing, remembered.position) or ratio > _LARGER or (not thing.small and ratio < 0.3):
+    if (
+        not is_at(thing, remembered.position)
+        or ratio > _LARGER
+        or (not thing.small and ratio < 0.3)
+    ):
         return np.inf
-    return math.dist(remembered.position, thing.position) + math.dist(remembered.size, thing.size) / 2
+    return (
+        math.dist(remembered.position, thing.position) + math.dist(remembered.size, thing.size) / 2
+    )
