@@ -6,6 +6,8 @@
 # role:   thing (the default) is carried about and stands on other things; furniture stands on the
 #         floor; a fixture is built in or hung up; background and person never become objects;
 #         unclear takes the votes of crops that show too little to name.
+# devices: which of the things have a state, by how it shows. A container (with doors or drawers)
+#         and a door are open or not; a lamp and a screen are on or not.
 
 - role: background
   size: [0, 100]
@@ -37,16 +39,19 @@
   kinds: [furniture, table]
   size: [0.35, 1.6]
   things: [coffee table, side table / end table, nightstand / bedside table]
+  devices: {container: [nightstand]}
 - role: furniture
   kinds: [furniture, cabinet]
   size: [0.45, 3]
   things: [cabinet / cupboard, filing cabinet / file cabinet, sideboard, locker, tv stand,
     chest of drawers / dresser / drawers]
+  devices: {container: [cabinet, filing cabinet, sideboard, locker, tv stand, chest of drawers]}
 - role: furniture
   kinds: [furniture]
   size: [0.7, 5]
   things: [wardrobe / closet, bookshelf / bookcase, shelf / shelving, shoe rack, coat rack,
     drying rack, room divider, crib / cot]
+  devices: {container: [wardrobe]}
 - role: furniture
   kinds: [furniture]
   size: [1.3, 3]
@@ -56,11 +61,13 @@
   things: [floor lamp, foosball table, treadmill, exercise bike, ironing board, ladder, easel,
     cart / trolley, wheelchair, stroller / pram, bicycle / bike, scooter, pallet, forklift,
     christmas tree]
+  devices: {lamp: [floor lamp]}
 - role: furniture
   kinds: [appliance]
   size: [0.55, 2.3]
   things: [refrigerator / fridge / freezer, stove / cooker, oven, dishwasher, photocopier,
     washing machine / washer, clothes dryer, water cooler, vending machine, server rack]
+  devices: {container: [refrigerator, oven, dishwasher, washing machine, clothes dryer]}
 
 # Fixtures
 - role: fixture
@@ -68,6 +75,7 @@
   things: [door, window, curtain, blinds, kitchen counter / countertop / worktop, kitchen cabinet,
     staircase / stairs, railing, fireplace, bathtub / bath, shower, shower curtain, rug, whiteboard,
     blackboard, projector screen, banner]
+  devices: {door: [door], container: [kitchen cabinet]}
 - role: fixture
   size: [0.3, 2]
   things: [sink / basin, toilet, urinal, radiator, air conditioner, range hood, water heater, mirror,
@@ -84,6 +92,7 @@
   size: [0.18, 1]
   things: [microwave, coffee machine / coffee maker / espresso machine, toaster, kettle, blender,
     stand mixer, rice cooker, air fryer, clothes iron, hair dryer, humidifier, sewing machine]
+  devices: {container: [microwave]}
 - kinds: [cup]
   size: [0.05, 0.22]
   things: [mug / coffee mug, cup, paper cup, drinking glass, wine glass]
@@ -118,9 +127,11 @@
 - kinds: [electronics, screen]
   size: [0.3, 2]
   things: [television / tv, computer monitor / monitor / display]
+  devices: {screen: [television, computer monitor]}
 - kinds: [electronics, computer]
   size: [0.2, 0.7]
   things: [laptop, desktop computer / pc, tablet / ipad]
+  devices: {screen: [laptop]}
 - kinds: [electronics]
   size: [0.15, 0.9]
   things: [keyboard, printer, scanner, projector, loudspeaker / speaker, radio, record player,
@@ -135,6 +146,7 @@
 - kinds: [light]
   size: [0.18, 0.9]
   things: [table lamp, desk lamp, lantern]
+  devices: {lamp: [table lamp, desk lamp]}
 - kinds: [appliance]
   size: [0.25, 1.4]
   things: [electric fan, space heater, air purifier, vacuum cleaner, robot vacuum]

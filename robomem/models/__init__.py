@@ -39,6 +39,16 @@ class Detector(Protocol):
         """The things in an upright RGB uint8 picture."""
 
 
+class VLM(Protocol):
+    """Judges answers to a question, about pictures or about nothing but its own words."""
+
+    def score(self, question: str, answers: Sequence[str], images: Sequence[Array] = ()) -> Array:
+        """(N,) the log probability that the reply begins with each answer.
+
+        Pictures are RGB uint8, of any size. Longer answers score less, so offer ones of a length.
+        """
+
+
 class ModelConfig(Settings):
     """Which models run, and where. A model is a hub name, a folder, or `module:Class`."""
 
@@ -61,6 +71,8 @@ class ModelConfig(Settings):
         min_length=1,
     )
     """What a zero-shot detector looks for."""
+    vlm: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
+    """Loaded only when something asks it a question, as `states.judge: vlm` does."""
     device: str = "auto"
     """auto (CUDA, else MPS, else the CPU), or a torch device such as cpu or cuda:1."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -94,3 +106,12 @@ class Models:
         from robomem.models.detector import TransformersDetector
 
         return TransformersDetector(name, self.config)
+
+    @cached_property
+    def vlm(self) -> VLM:
+        if is_class_path(self.config.vlm):
+            own: VLM = load_class(self.config.vlm)()
+            return own
+        from robomem.models.vlm import TransformersVLM
+
+        return TransformersVLM(self.config.vlm, self.config)

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import yaml
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from robomem.errors import InputError
 from robomem.resources import ASSETS
 from robomem.settings import Settings
 
 Role: TypeAlias = Literal["thing", "furniture", "fixture", "background", "unclear", "person"]
+Device: TypeAlias = Literal["container", "door", "lamp", "screen"]
+STATES: dict[Device, str] = {"container": "open", "door": "open", "lamp": "on", "screen": "on"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Entry:
     """Its names, as `plain` gives them."""
     kinds: frozenset[str]
     """Wider words that cover it, as `plain` gives them."""
+    device: Device | None = None
+    """How it shows a state, if it has one. `STATES` names that state."""
 
 
 class Vocabulary:
@@ -97,14 +101,22 @@ class _Group(Settings):
     role: Role = "thing"
     size: tuple[float, float] = (0.0, 100.0)
     kinds: tuple[str, ...] = ()
+    devices: dict[Device, list[str]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _devices_are_among_the_things(self) -> "_Group":
+        names = {names.split("/")[0].strip() for names in self.things}
+        if unknown := {name for some in self.devices.values() for name in some} - names:
+            raise ValueError(f"its devices name {min(unknown)!r}, which is not among its things")
+        return self
 
 
 def _entry(names: str, group: _Group) -> Entry:
     synonyms = [name.strip() for name in names.split("/")]
     kinds = {*map(plain, group.kinds), _head(synonyms[0])}
-    return Entry(
-        synonyms[0], group.role, group.size, frozenset(map(plain, synonyms)), frozenset(kinds)
-    )
+    device = next((device for device, some in group.devices.items() if synonyms[0] in some), None)
+    words = frozenset(map(plain, synonyms)), frozenset(kinds)
+    return Entry(synonyms[0], group.role, group.size, *words, device)
 
 
 @cache

@@ -1,0 +1,107 @@
+"""How often each judge reads a simulated thing's state right from one view, or abstains.
+
+python benchmarks/states.py [--first SEED] [--count N] [--views N] [--judges auto,vlm] [--every N]
+
+Each thing that opens or switches is photographed in both states, from random places that the robot
+can reach, with the sensor's noise and a pose error. Its label is the true one. Its track is what
+the depth showed of it from the same places, in one case of four while it was open.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from robomem.frame import Frame
+from robomem.geometry import Array, invert, planar_pose, transform
+from robomem.perception.segments import thin
+from robomem_sim.home import boxes, sensor
+from robomem_sim.home.body import CAMERA_HEIGHT_M, Posture
+from robomem_sim.home.obstacles import Obstacles
+from robomem_sim.home.rendering.renderer import Renderer
+from robomem_sim.home.scene import Scene, Thing
+from robomem_sim.home.settings import HomeSettings
+from robomem_sim.home.world import HomeWorld
+
+SIZE = (640, 480)
+RANGE_M = (1.1, 3.5)
+GAZE_RAD = 0.15  # the deviation of the gaze from the thing's centre
+POSE_ERROR = (0.01, 0.01, math.radians(0.3))
+
+
+@dataclass(frozen=True)
+class Shot:
+    label: str
+    name: str
+    truth: bool
+    frame: Frame
+    points: Array
+
+
+def shots(seed: int, views: int) -> Iterator[Shot]:
+    world, rng = HomeWorld(HomeSettings(seed=seed)), np.random.default_rng(seed)
+    home = world.scene
+    with closing(Renderer(*SIZE)) as renderer:
+        for thing in home.things:
+            # A tv stand never opens here, but its middle bay has no door.
+            stand = {"open": False} if thing.label == "tv stand" else {}
+            for name in thing.truth.state or stand:
+                scenes = _both_ways(home, thing, rng)
+                cameras = _cameras(scenes[-1], thing, views, rng)
+                frames = [[_photograph(renderer, s, c, rng) for c in cameras] for s in scenes]
+                first = -1 if rng.random() < 0.25 else 0
+                points = _surface(scenes[first].by_id[thing.id], frames[first])
+                for truth, taken in enumerate(frames if len(points) else ()):
+                    yield from (Shot(thing.label, name, bool(truth), f, points) for f in taken)
+
+
+def _both_ways(scene: Scene, thing: Thing, rng: Generator) -> list[Scene]:
+    if thing.model.lit:
+        return [scene.having(replace(thing, switched_on=on)) for on in (False, True)]
+    if not thing.model.leaves:
+        return [scene]
+    leaf = int(rng.integers(len(thing.model.leaves)))
+    return [scene.with_leaves(thing, frozenset(leaves)) for leaves in ((), (leaf,))]
+
+
+def _cameras(scene: Scene, thing: Thing, count: int, rng: Generator) -> list[Array]:
+    floor, centre = Obstacles(scene).reachable(*scene.start[:2]), thing.bounds.mean(axis=0)
+    room = min(scene.rooms, key=lambda room: float(boxes.distance(room.bounds, centre[:2])))
+    floor = floor[((floor > room.bounds[0]) & (floor < room.bounds[1])).all(axis=1)]
+    ranges = np.linalg.norm(floor - centre[:2], axis=1)
+    cameras = []
+    for x, y in rng.permutation(floor[(ranges > RANGE_M[0]) & (ranges < RANGE_M[1])])[:count]:
+        dx, dy, dz = centre - (x, y, CAMERA_HEIGHT_M)
+        aim = math.atan2(dy, dx), math.atan2(dz, math.hypot(dx, dy))
+        yaw, tilt = rng.normal(aim, GAZE_RAD)
+        cameras.append(Posture(x, y, yaw, tilt=tilt).world_from_camera)
+    return cameras
+
+
+def _photograph(renderer: Renderer, scene: Scene, camera: Array, rng: Generator) -> Frame:
+    color, depth = renderer.render(scene, camera)
+    here = planar_pose(*camera[:2, 3], 0)
+    reported = here @ planar_pose(*rng.normal(0, POSE_ERROR)) @ invert(here) @ camera
+    measured = sensor.measure_color(color), sensor.measure_depth(depth, 1.0, rng)
+    return Frame(0.0, *measured, sensor.intrinsics(*SIZE), reported)
+
+
+def _surface(thing: Thing, frames: list[Frame]) -> Array:
+    """The points of these frames that lie in the thing's box or in that of an open leaf."""
+    leaves = [(thing.world_from_leaf(i), thing.model.leaves[i]) for i in thing.opened]
+    parts = [(thing.world_from_model, thing.model.vertices)]
+    parts += [(pose, np.vstack(leaf.solids)) for pose, leaf in leaves]
+    found = [np.zeros((0, 3))]
+    for frame in frames:
+        assert frame.depth is not None and frame.world_from_camera is not None
+        seen = frame.intrinsics.unproject(frame.depth)[::3, ::3][frame.depth[::3, ::3] > 0]
+        seen = transform(frame.world_from_camera, seen)
+        for pose, vertices in parts:
+            local = transform(invert(pose), seen)
+            low, high = vertices.min(axis=0) - (0.02, 0.02, -0.02), vertices.max(axis=0) + 0.015
+            found.append(seen[((local > low) & (local < high)).all(axis=1)])
+    points = np.vstack(found)
+    return thin(points, most=1000)[0] if len(points) >= 30 else points[:0]
