@@ -1,23 +1,36 @@
 """How often each judge reads a simulated thing's state right from one view, or abstains.
 
-python benchmarks/states.py [--first SEED] [--count N] [--views N] [--judges auto,vlm] [--every N]
+python benchmarks/states.py [--first SEED] [--count N] [--views N] [--every N] [JUDGE ...]
 
 Each thing that opens or switches is photographed in both states, from random places that the robot
 can reach, with the sensor's noise and a pose error. Its label is the true one. Its track is what
-the depth showed of it from the same places, in one case of four while it was open.
+the depth showed of it from the same places, in one case of four while it was open. `prompts` is a
+baseline: the embedder's choice between two sentences, on the crops that the VLM would be given.
 """
 
+import argparse
 import math
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import expit
 
 from robomem.frame import Frame
 from robomem.geometry import Array, invert, planar_pose, transform
+from robomem.memory.states import abstains
+from robomem.models import ModelConfig, Models
 from robomem.perception.segments import thin
+from robomem.perception.states import MARGIN, VLM_QUALITY, JudgeConfig, judge
+from robomem.perception.states.sight import Sight, Verdict
+from robomem.perception.view import View, ViewConfig
+from robomem.perception.vocabulary import Device, load_vocabulary
 from robomem_sim.home import boxes, sensor
 from robomem_sim.home.body import CAMERA_HEIGHT_M, Posture
 from robomem_sim.home.obstacles import Obstacles
@@ -30,12 +43,18 @@ SIZE = (640, 480)
 RANGE_M = (1.1, 3.5)
 GAZE_RAD = 0.15  # the deviation of the gaze from the thing's centre
 POSE_ERROR = (0.01, 0.01, math.radians(0.3))
+JUDGES = ("auto", "prompts", "vlm")
+PROMPTS = {  # the better of two pairs for each, on seeds 0 to 5
+    "container": ("a photo of an open {}.", "a photo of a closed {}."),
+    "lamp": ("a photo of a lamp that is switched on.", "a photo of a lamp that is switched off."),
+    "screen": ("a {} showing a picture.", "a {} with a blank black screen."),
+}
+MODELS = Models(ModelConfig())
 
 
 @dataclass(frozen=True)
 class Shot:
     label: str
-    name: str
     truth: bool
     frame: Frame
     points: Array
@@ -47,15 +66,14 @@ def shots(seed: int, views: int) -> Iterator[Shot]:
     with closing(Renderer(*SIZE)) as renderer:
         for thing in home.things:
             # A tv stand never opens here, but its middle bay has no door.
-            stand = {"open": False} if thing.label == "tv stand" else {}
-            for name in thing.truth.state or stand:
+            if thing.truth.state or thing.label == "tv stand":
                 scenes = _both_ways(home, thing, rng)
                 cameras = _cameras(scenes[-1], thing, views, rng)
                 frames = [[_photograph(renderer, s, c, rng) for c in cameras] for s in scenes]
                 first = -1 if rng.random() < 0.25 else 0
                 points = _surface(scenes[first].by_id[thing.id], frames[first])
                 for truth, taken in enumerate(frames if len(points) else ()):
-                    yield from (Shot(thing.label, name, bool(truth), f, points) for f in taken)
+                    yield from (Shot(thing.label, bool(truth), frame, points) for frame in taken)
 
 
 def _both_ways(scene: Scene, thing: Thing, rng: Generator) -> list[Scene]:
@@ -105,3 +123,61 @@ def _surface(thing: Thing, frames: list[Frame]) -> Array:
             found.append(seen[((local > low) & (local < high)).all(axis=1)])
     points = np.vstack(found)
     return thin(points, most=1000)[0] if len(points) >= 30 else points[:0]
+
+
+@cache
+def _sentence(text: str) -> Array:
+    return np.asarray(MODELS.embedder.embed_texts([text])[0])
+
+
+def read(name: str, view: View, shot: Shot, device: Device) -> Verdict | None:
+    config = JudgeConfig(judge="vlm" if name == "vlm" else "auto")
+    verdict = judge(view, shot.points, shot.label, device, MODELS, config)
+    if name != "prompts":
+        return verdict
+    if verdict is None or verdict.quality < VLM_QUALITY:
+        return None
+    (crop,) = MODELS.embedder.embed_images([Sight(view, shot.points).around(MARGIN)])
+    yes, no = (_sentence(prompt.format(shot.label)) for prompt in PROMPTS[device])
+    return Verdict(float(expit(MODELS.embedder.sharpness * crop @ (yes - no))), verdict.quality)
+
+
+def outcome(verdict: Verdict | None, truth: bool) -> str:
+    if not verdict or abstains(verdict.probability, verdict.quality):
+        return "abstained"
+    return "right" if (verdict.probability > 0.5) == truth else "missed" if truth else "false"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("judges", nargs="*", default=["auto"], help=f"of: {', '.join(JUDGES)}")
+    parser.add_argument("--first", type=int, default=1000, help="the first seed")
+    parser.add_argument("--count", type=int, default=10, help="homes")
+    parser.add_argument("--views", type=int, default=3, help="places that each thing is seen from")
+    parser.add_argument("--every", type=int, default=1, help="judge only every Nth picture")
+    options = parser.parse_args()
+    if set(options.judges) - set(JUDGES):
+        parser.error(f"the judges are {', '.join(JUDGES)}")
+    if options.first < 0 or min(options.count, options.views, options.every) < 1:
+        parser.error("give a seed of at least 0, and other numbers of at least 1")
+    seeds = range(options.first, options.first + options.count)
+    every = (shot for seed in seeds for shot in shots(seed, options.views))
+    counts, seconds = defaultdict[tuple[str, str], Counter[str]](Counter), defaultdict(list)
+    for shot in islice(every, 0, None, options.every):
+        device = load_vocabulary()[shot.label].device
+        assert device, f"the vocabulary gives a {shot.label} no state"
+        for name in options.judges:
+            view, start = View(shot.frame, (0, 0, 1), ViewConfig(), 0.0), time.process_time()
+            counts[name, device][outcome(read(name, view, shot, device), shot.truth)] += 1
+            seconds[name, device].append(time.process_time() - start)
+    print("judge    device     views  abstained  right  missed  false  accuracy  median CPU ms")
+    for (name, device), n in sorted(counts.items()):
+        accuracy = n["right"] / max(1, n.total() - n["abstained"])
+        print(
+            f"{name:8} {device:10} {n.total():5} {n['abstained']:10} {n['right']:6} {n['missed']:7}"
+            f" {n['false']:6} {accuracy:9.3f} {1000 * np.median(seconds[name, device]):14.0f}"
+        )
+
+
+if __name__ == "__main__":
+    main()

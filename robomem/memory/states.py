@@ -13,10 +13,10 @@ from itertools import groupby, pairwise
 from robomem.memory.evidence import Stamp
 from robomem.memory.store import Store
 
-_LEAST_WEIGHT = 0.3  # nats; a reading that says less is an abstention
+_LEAST_WEIGHT = 0.3  # nats
 _SPELL = 600.0  # seconds between readings within which a change is unlikely
 _PRICE_IN_A_SPELL = 3.0  # nats: more than one view of a door, less than one of a lamp
-_PRICE = 0.4  # nats, of a change while nobody was looking
+_PRICE = 0.4  # nats, of a change while nobody was looking, or that a still camera saw happen
 
 _READINGS = """SELECT readings.* FROM readings JOIN tracks ON tracks.id = track WHERE object = ?
     ORDER BY readings.name, first, readings.id"""
@@ -36,6 +36,7 @@ class Reading:
     Attributes:
         probability: 0 and 1 are for what is known, not seen: nothing overrules them.
         bearing: Of a screen, the direction that the side seen faces, in radians about "up".
+        witnessed: Whether the track has just come to look different from the same place.
         look: How the track looked, for the watcher to tell when the next reading is due.
     """
 
@@ -44,6 +45,7 @@ class Reading:
     probability: float
     quality: float
     bearing: float | None = None
+    witnessed: bool = False
     look: str | None = None
 
 
@@ -57,12 +59,17 @@ class Flip:
     before: float
 
 
+def abstains(probability: float, quality: float) -> bool:
+    """Whether a reading says too little to be kept."""
+    return abs(_weight(probability, quality)) < _LEAST_WEIGHT
+
+
 def add_reading(store: Store, stamp: Stamp, reading: Reading) -> None:
     """A run of like readings in a visit is one row."""
-    track, name, probability, quality, bearing, look = vars(reading).values()
+    track, name, probability, quality, bearing, witnessed, look = vars(reading).values()
     if look is not None:
         store.rows("INSERT OR REPLACE INTO watches VALUES (?, ?, ?)", track, stamp.time, look)
-    if abs(_weight(probability, quality)) < _LEAST_WEIGHT:
+    if abstains(probability, quality):
         return
     for run in store.rows(_RUN, track=track, name=name, time=stamp.time, keyframe=stamp.keyframe):
         if _value(run) == (probability > 0.5) and _same_side(run["bearing"], bearing):
@@ -79,6 +86,7 @@ def add_reading(store: Store, stamp: Stamp, reading: Reading) -> None:
         probability=probability,
         quality=quality,
         bearing=bearing,
+        witnessed=witnessed,
     )
 
 
@@ -124,7 +132,8 @@ def _of_the_front(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
 def _consistent(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
     costs, came_from, last = [0.0, 0.0], [], -math.inf
     for row in rows:
-        price = _PRICE_IN_A_SPELL if row["first"] - last < _SPELL else _PRICE
+        unlikely = row["first"] - last < _SPELL and not row["witnessed"]
+        price = _PRICE_IN_A_SPELL if unlikely else _PRICE
         before = [not v if costs[not v] + price < costs[v] else v for v in (False, True)]
         costs = [costs[before[v]] + price * (before[v] != v) for v in (False, True)]
         costs[not _value(row)] += row["frames"] * abs(_weight(row["probability"], row["quality"]))

@@ -41,13 +41,11 @@ class _Look(NamedTuple):
     Attributes:
         inside: The share of it that is in the picture.
         signs: The shares that are hidden and seen through; its mean and its greatest brightness.
-        changed: Whether it had just changed before a still camera.
     """
 
     eye: list[float]
     inside: float
     signs: list[float]
-    changed: bool = False
 
 
 class Watcher:
@@ -66,30 +64,30 @@ class Watcher:
             entry = self._vocabulary[track.label]
             # A track far larger than its label allows has swallowed a neighbour.
             device = entry.device if max(track.high - track.low) < 1.2 * entry.size[1] else None
-            if device and (look := self._due(view, track)):
+            if device and (due := self._due(view, track)):
+                look, witnessed = due
                 found = judge(view, track.points, track.label, device, self._models, self._config)
                 verdict = vars(found or _ABSTAINED)
-                readings.append(Reading(track.id, STATES[device], **verdict, look=json.dumps(look)))
+                extras = {"witnessed": witnessed, "look": json.dumps(look)}
+                readings.append(Reading(track.id, STATES[device], **verdict | extras))
         return readings
 
-    def _due(self, view: View, track: Track) -> _Look | None:
+    def _due(self, view: View, track: Track) -> tuple[_Look, bool] | None:
+        """If a reading is due: the look, and whether it changed before a still camera."""
         config = self._config
         rows = self._store.rows("SELECT time, look FROM watches WHERE track = ?", track.id)
         waited = abs(view.frame.time - rows[0]["time"]) if rows else math.inf
         if waited < (config.vlm_pause if config.judge == "vlm" else config.pause):
             return None
         look = _look(view, track)
-        if look is None or waited >= config.interval:
-            return look
+        if look is None or not rows:
+            return look and (look, False)
         last = _Look(*json.loads(rows[0]["look"]))
-        moved = math.dist(look.eye, last.eye)
-        if moved > config.step or look.inside > last.inside + _BETTER:
-            return look
+        moved, gained = math.dist(look.eye, last.eye), look.inside - last.inside
         if np.abs(np.subtract(look.signs, last.signs)).max() > config.change:
-            # One reading may not overturn a state, so what changed in plain sight is read twice.
-            still = moved < config.step / 10 and abs(look.inside - last.inside) < config.change
-            return look._replace(changed=still)
-        return look if last.changed else None
+            return look, moved < config.step / 10 and abs(gained) < config.change
+        due = waited >= config.interval or moved > config.step or gained > _BETTER
+        return (look, False) if due else None
 
 
 def _look(view: View, track: Track) -> _Look | None:

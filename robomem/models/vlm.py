@@ -1,8 +1,6 @@
 """A vision-language model from transformers, such as SmolVLM, as a VLM."""
 
-import copy
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,10 +24,13 @@ class TransformersVLM:
             return model.to(self._device), AutoProcessor.from_pretrained(name, **options)
 
         self._model, self._processor = fetch(name, "models.vlm", load)
-        self._smol = self._model.config.model_type in ("idefics3", "smolvlm")
-        if self._smol:  # it would cut a picture into up to 17 tiles, at a second or more each
+        if self._model.config.model_type in ("idefics3", "smolvlm"):
+            # It would cut a picture into up to 17 tiles, at a second or more each.
             self._processor.image_processor.do_image_splitting = False
-        self._seen: tuple[bytes, Any] = b"", None
+            # The argument for passing features back in changes with the version of transformers,
+            # which ignores a wrong one and answers without the picture.
+            inner = self._model.model
+            inner.get_image_features = _remembering(inner.get_image_features)
 
     @torch.inference_mode()
     def score(self, question: str, answers: Sequence[str], images: Sequence[Array] = ()) -> Array:
@@ -37,28 +38,32 @@ class TransformersVLM:
         prompt = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
-        asked = self._model(**self._inputs(prompt, images), use_cache=True, logits_to_keep=1)
         # After "Assistant:" a reply starts with a space, which is part of its first token.
         space = "" if prompt[-1].isspace() else " "
-        return np.array([self._likelihood(asked, space + answer) for answer in answers])
+        passes: dict[tuple[int, ...], Any] = {}  # answers of one token all share one
+        scores = []
+        for answer in answers:
+            ids = self._processor.tokenizer(space + answer, add_special_tokens=False).input_ids
+            if (start := tuple(ids[:-1])) not in passes:
+                inputs = self._inputs(prompt + space + answer, images)
+                logits = self._model(**inputs, use_cache=False, logits_to_keep=len(ids) + 1).logits
+                passes[start] = logits[0, :-1].float().log_softmax(dim=-1)
+            scores.append(float(passes[start][range(len(ids)), ids].sum()))
+        return np.array(scores)
 
     def _inputs(self, prompt: str, images: Sequence[Array]) -> dict[str, Any]:
         pictures = [[Image.fromarray(image) for image in images]] if len(images) else None
         batch = self._processor(text=[prompt], images=pictures, return_tensors="pt")
-        inputs = dict(batch.to(device=self._device, dtype=self._dtype))
-        if pictures and self._smol:  # the pictures cost most, and are often asked about again
-            pixels, mask = inputs.pop("pixel_values"), inputs.pop("pixel_attention_mask")
-            key = hashlib.sha256(pixels.float().cpu().numpy().tobytes()).digest()
-            if key != self._seen[0]:
-                self._seen = key, self._model.get_image_features(pixels, mask).pooler_output
-            inputs["image_hidden_states"] = self._seen[1]
-        return inputs
+        return dict(batch.to(device=self._device, dtype=self._dtype))
 
-    def _likelihood(self, asked: Any, answer: str) -> float:
-        ids = self._processor.tokenizer(answer, add_special_tokens=False).input_ids
-        tokens, logits = torch.tensor([ids], device=self._device), asked.logits
-        if len(ids) > 1:
-            cache = copy.deepcopy(asked.past_key_values)
-            rest = self._model(input_ids=tokens[:, :-1], past_key_values=cache)
-            logits = torch.cat([logits, rest.logits], dim=1)
-        return float(logits.float().log_softmax(dim=-1).gather(2, tokens[..., None]).sum())
+
+def _remembering(encode: Callable[..., Any]) -> Callable[..., Any]:
+    """Encoding pictures takes most of the time, and the last ones are often asked about again."""
+    last: list[Any] = []
+
+    def remembered(pixel_values: torch.Tensor, *arguments: Any, **options: Any) -> Any:
+        if not last or not torch.equal(last[0], pixel_values):
+            last[:] = pixel_values, encode(pixel_values, *arguments, **options)
+        return last[1]
+
+    return remembered

@@ -11,6 +11,7 @@ CREATE TABLE readings (                  -- a run of frames that agreed about a 
     probability REAL NOT NULL,           -- this and the quality are means over the frames
     quality REAL NOT NULL,
     frames INTEGER NOT NULL DEFAULT 1,
+    witnessed INTEGER NOT NULL DEFAULT 0,-- whether the run began with a change before a still camera
     bearing REAL                         -- radians: which way the side of a screen that was read faces
 );
 CREATE INDEX readings_by_track ON readings (track, first);

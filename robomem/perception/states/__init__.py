@@ -14,8 +14,8 @@ from robomem.perception.view import View
 from robomem.perception.vocabulary import Device
 from robomem.settings import Settings
 
-_MARGIN = 0.25  # of a crop, so that it holds an open door
-_VLM_QUALITY = 0.3  # a poorer view is not worth seconds of a model's time
+MARGIN = 0.25  # of a crop, so that it holds an open door
+VLM_QUALITY = 0.3  # a poorer view is not worth seconds of a model's time
 _QUESTIONS: dict[Device, tuple[str, str]] = {
     "container": ("Is a door or a drawer of the {} open?", "Is the {} completely closed?"),
     "door": ("Is the {} open?", "Is the {} closed?"),
@@ -43,9 +43,9 @@ def judge(
         verdict = (lamp_is_on if device == "lamp" else screen_is_on)(view, points, config.lights)
     if config.judge != "vlm":
         return verdict
-    if verdict is None or verdict.quality < _VLM_QUALITY:
+    if verdict is None or verdict.quality < VLM_QUALITY:
         return None
-    crop = Sight(view, points).around(_MARGIN)
+    crop = Sight(view, points).around(MARGIN)
     return replace(verdict, probability=_ask(models.vlm, crop, label, device))
 
 
