@@ -47,7 +47,7 @@ class Looker:
         verdicts: Mapping[str, Verdict],
         focus: Array | None = None,
     ) -> CloseLook:
-        """With a `focus`, a mask of any size over the picture, only the things in it are described."""
+        """With a `focus`, a mask of any size over the picture, only what is in it is described."""
         planes = find_planes(view, self._config.structure)
         if given is None:
             detections = self._perceiver.detect(view, planes)

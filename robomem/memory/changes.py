@@ -136,14 +136,17 @@ class Changes:
         chain = stays.of_object(self._store, object_id)
         for kind, old, new, after, before in steps(chain, self._same_place, self._config.away):
             if since <= before <= until:
-                then, now = (
-                    stay and self._object(object_id, stay.last_seen) for stay in (old, new)
-                )
-                thing = now or self._object(object_id, before)
+                thing = self._object(object_id, new.last_seen if new else before)
                 if new or thing.status == "missing":  # what the robot holds has not disappeared
-                    ends = (t and Place(t.position, t.room, t.on, t.inside) for t in (then, now))
-                    key = stable_id(kind, *(stay and stay.track for stay in (old, new)), before)
-                    yield Change(key, kind, thing, *ends, *map(self._datetime, (after, before)))
+                    yield Change(
+                        stable_id(kind, *(stay and stay.track for stay in (old, new)), before),
+                        kind,
+                        thing,
+                        _place(self._object(object_id, old.last_seen)) if old else None,
+                        _place(thing) if new else None,
+                        self._datetime(after),
+                        self._datetime(before),
+                    )
         for flip in states.flips(self._store, object_id) if chain else ():
             if since <= flip.before <= until:
                 yield Change(
@@ -169,3 +172,7 @@ class Changes:
 
     def _datetime(self, seconds: float) -> datetime:
         return to_datetime(seconds, self._objects.zone)
+
+
+def _place(thing: Object) -> Place:
+    return Place(thing.position, thing.room, thing.on, thing.inside)

@@ -40,7 +40,7 @@ class Checker:
     def _is_doubtful(self, view: View, track: Track) -> bool:
         if self._store.value("SELECT container FROM tracks WHERE id = ?", track.id):
             return not containers.shows_its_shelf(view, track)
-        # Thin and shiny things vanish from some sides. If it did so from here before, this is no news.
+        # Thin and shiny things vanish from some sides. It is no news if it did from here before.
         stay = stays.of_track(self._store, track.id)[-1]
         visit_began = stay.first_seen - _RECHECK if stay.empty_before is None else stay.first_seen
         keyframe = self._keyframes.alongside(view, visit_began, stay.last_seen)

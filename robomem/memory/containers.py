@@ -18,7 +18,7 @@ _LEAVES = "door", "shelf", "box", "crate", "tray"  # what an open door or drawer
 def find_container(
     track: Track, support: Track | None, neighbours: Sequence[Track], opened: set[str]
 ) -> Track | None:
-    """The container that a thing is within, or whose `opened` door or drawer it must be riding on."""
+    """The container that a thing is within, or on whose `opened` door or drawer it rides."""
     if track.role != "thing":
         return None
     fits = [

@@ -107,8 +107,8 @@ def of_track(store: Store, track: str) -> list[Stay]:
 def of_object(store: Store, object_id: str, *, latent: bool = False) -> list[Stay]:
     """In order of time."""
     rows = store.rows(
-        "SELECT stays.* FROM tracks JOIN stays ON track = id WHERE object = ? AND (shown OR latent AND ?)"
-        " ORDER BY first_seen, number",
+        "SELECT stays.* FROM tracks JOIN stays ON track = id"
+        " WHERE object = ? AND (shown OR latent AND ?) ORDER BY first_seen, number",
         *(object_id, latent),
     )
     return [Stay(*row) for row in rows]

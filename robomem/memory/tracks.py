@@ -97,7 +97,7 @@ class Tracks:
         self._cache: dict[str, Track] = {}  # the most recently used is last
 
     def __getitem__(self, track: str) -> Track:
-        self._cache[track] = self._cache.pop(track, None) or self._derive(track)
+        self._cache[track] = self._cache.pop(track) if track in self._cache else self._derive(track)
         if len(self._cache) > _CACHED:
             del self._cache[next(iter(self._cache))]
         return self._cache[track]

@@ -102,7 +102,7 @@ class Departure(NamedTuple):
 def measure(
     view: View, references: Sequence[Reference], departures: Sequence[Departure], config: GateConfig
 ) -> Surprise:
-    """Compare a view with keyframes. They differ by noise, so for a point one that agrees is enough.
+    """Compare a view with keyframes. They differ by noise, so one that agrees is enough.
 
     But a keyframe that agrees by showing something that has since gone means that it is back.
     """

@@ -117,8 +117,8 @@ def as_reported(change: Change, days: Sequence[Day]) -> Reported:
     if isinstance(change.to, dict):
         (state,) = change.to.items()
         return Reported(day, change.kind, change.object.label, None, change.object.position, state)
-    ends = (end.position if isinstance(end, Place) else None for end in (change.from_, change.to))
-    return Reported(day, change.kind, change.object.label, *ends)
+    old, new = (at.position if isinstance(at, Place) else None for at in (change.from_, change.to))
+    return Reported(day, change.kind, change.object.label, old, new)
 
 
 def _days(week: Week) -> Iterator[tuple[Day, Iterator[tuple[Frame, Attention]]]]:
