@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from pydantic import Field
 
 from robomem.geometry import Vector
-from robomem.memory import states, stays
+from robomem.memory import evidence, states, stays
 from robomem.memory.objects import Object, Objects, Support
 from robomem.memory.rooms import RoomRef
 from robomem.memory.stays import Stay
@@ -86,15 +86,20 @@ class Step(NamedTuple):
 
 
 def steps(
-    chain: Sequence[Stay], same_place: Callable[[Stay, Stay], bool], away: float
+    chain: Sequence[Stay],
+    same_place: Callable[[Stay, Stay], bool],
+    last_checked: Callable[[Stay], float],
+    away: float,
 ) -> Iterator[Step]:
-    """The changes of place in one object's stays, which are in order of time."""
+    """The changes of place in one object's stays, which are in order of time.
+
+    `last_checked` gives when a stay's place was last looked over before the thing was seen there.
+    """
     if chain and chain[0].empty_before is not None:  # a first discovery is no change
         yield Step("appeared", None, chain[0], chain[0].empty_before, chain[0].first_seen)
     for old, new in pairwise(chain):
         same, empty = same_place(old, new), max(new.empty_before or 0, old.last_seen)
-        checked = same or (new.empty_before is not None and new.empty_before > old.end - away)
-        if checked and new.first_seen - old.end > away:
+        if new.first_seen - old.end > away and (same or last_checked(new) > old.end - away):
             yield Step("disappeared", old, None, old.last_seen, old.end)
             yield Step("appeared", None, new, max(empty, old.end * same), new.first_seen)
         elif not same:
@@ -134,7 +139,9 @@ class Changes:
 
     def _of(self, object_id: str, since: float, until: float) -> Iterator[Change]:
         chain = stays.of_object(self._store, object_id)
-        for kind, old, new, after, before in steps(chain, self._same_place, self._config.away):
+        for kind, old, new, after, before in steps(
+            chain, self._same_place, self._last_checked, self._config.away
+        ):
             if since <= before <= until:
                 thing = self._object(object_id, new.last_seen if new else before)
                 if new or thing.status == "missing":  # what the robot holds has not disappeared
@@ -158,6 +165,13 @@ class Changes:
                     self._datetime(flip.after),
                     self._datetime(flip.before),
                 )
+
+    def _last_checked(self, stay: Stay) -> float:
+        """A thing may be too small for a sure empty look, on a top that was looked at."""
+        support = self._store.value("SELECT support FROM tracks WHERE id = ?", stay.track)
+        until = stay.first_seen - self._config.away
+        top_seen = evidence.last_seen(self._store, support, until) if support else -math.inf
+        return max(top_seen, stay.empty_before or -math.inf)
 
     def _same_place(self, a: Stay, b: Stay) -> bool:
         sql = "SELECT position, span FROM tracks WHERE id = ?"

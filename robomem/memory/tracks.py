@@ -26,8 +26,6 @@ _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
 _VIEWS = 16  # and the best of those that were embedded give its name
 _CACHED = 2000
 _DEPARTURES = 64
-_OPENING = "cabinet", "wardrobe", "refrigerator", "nightstand", "kitchen counter"
-_SWITCHING = "lamp", "screen", "laptop"
 _IN_BOX = """FROM track_places JOIN tracks USING (number)
     WHERE x1 >= ? AND y1 >= ? AND z1 >= ? AND x0 <= ? AND y0 <= ? AND z0 <= ?"""
 _SIGHTINGS = """SELECT keyframe, box, detector_label, quality, color, contrast, stands,
@@ -184,7 +182,7 @@ class Tracks:
         points, weights, spacing = self._surface(rows)
         votes, clarity = self._votes(described)
         label, confidence = self._name(votes)
-        role = self.vocabulary[label].role
+        role, device = self.vocabulary[label].role, self.vocabulary[label].device
         evidence = (0.1 + confidence**2) * clarity * sum(row["quality"] ** 0.5 for row in rows)
         low, high = _bounds(points, weights)
         return Track(
@@ -197,8 +195,8 @@ class Tracks:
             colors=np.array([json.loads(row["color"]) for row in rows[:5] + latest]),
             contrast=float(np.median([row["contrast"] for row in rows[:5]])),
             stands=bool(rows[0]["stands"]),
-            opens=role != "thing" and _any_of(self.vocabulary, label, _OPENING),
-            switches=_any_of(self.vocabulary, label, _SWITCHING),
+            opens=role != "thing" and device == "container",
+            switches=device in ("lamp", "screen"),
             label=label,
             role=role,
             confidence=confidence,
@@ -268,7 +266,3 @@ def _bounds(points: Array, weights: Array) -> tuple[Array, Array]:
     reached = np.cumsum(weights[order], axis=0) / weights.sum()
     low, high = (order[(reached >= p).argmax(axis=0), range(3)] for p in (0.015, 0.985))
     return points[low, range(3)], points[high, range(3)]
-
-
-def _any_of(vocabulary: Vocabulary, label: str, kinds: Sequence[str]) -> bool:
-    return any(vocabulary.covers(kind, label) for kind in kinds)

@@ -123,7 +123,5 @@ def _load(depth: Array, k: Intrinsics, gripper: Array, config: BodyConfig) -> Ar
 
 def _joined(mask: Array, seeds: Array) -> Array:
     """The connected parts of a mask that have a seed in them."""
-    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    seeded = np.zeros(count, bool)
-    seeded[parts[mask & seeds]] = True
-    return np.asarray(seeded[parts])
+    _, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    return np.isin(parts, parts[mask & seeds])
