@@ -14,6 +14,7 @@ from robomem.memory.memory import Memory
 from robomem.memory.pictures import blanked
 from robomem.memory.tracks import Track
 from robomem.memory.update import CloseLook
+from robomem.perception.colors import WELL_LIT
 from robomem.perception.describer import Describer
 from robomem.perception.masks import box_mask
 from robomem.perception.perceiver import BoxesAndClusters, Perceiver
@@ -111,7 +112,8 @@ class Looker:
     ) -> Array:
         """(segments, tracks): which segment is another thing in which track's place."""
         others, now = np.zeros(overlaps.shape, bool), view.frame.time
-        for i, j in np.argwhere(overlaps > _IN_ITS_PLACE):
+        lit = WELL_LIT[0] < np.median(view.lab[..., 0]) < WELL_LIT[1]
+        for i, j in np.argwhere((overlaps > _IN_ITS_PLACE) & lit):
             if self._association.is_another(view.eye, segments[i], tracks[j]):
                 since = abs(
                     now - evidence.nearest_sighting(self._memory.store, tracks[j].id, now).time

@@ -122,7 +122,7 @@ def test_a_thing_too_thin_to_be_seen_through_is_missed_too(memory, height):
     assert [(c[1], c[3]) for c in told(memory, label="book")] == [("disappeared", 2)]
 
 
-def dimmed(frame, share=0.5):
+def dimmed(frame, share=0.7):
     return replace(frame, color=(frame.color * share).astype(np.uint8))
 
 

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from robomem.geometry import Array, invert, transform
 from robomem.memory.tracks import Track
+from robomem.perception.colors import WELL_LIT
 from robomem.perception.view import View, color_gap
 from robomem.settings import Settings
 
 _RING = 0.1  # metres round a thing in which its ground is looked for
 _SAMPLES = 900  # of a thing and that ring
 _UNHIDDEN = 0.75  # the share of a low thing's place that must be in sight to show it bare
-_WELL_LIT = 30, 240  # 8-bit lightness between which colours can be told apart
 
 
 class AbsenceConfig(Settings):
@@ -161,7 +161,7 @@ class _Place:
             # Some sensors smooth a small thing away, so its colour must have gone too.
             own = stands_out & (color_gap(colors[:, None], track.colors).min(axis=1) < unlike / 2)
             return bool(standing < 0.1 and own.sum() < 0.3 * self.expected)
-        lit = _WELL_LIT[0] < ground[0] < _WELL_LIT[1]
+        lit = WELL_LIT[0] < ground[0] < WELL_LIT[1]
         return bool(
             track.contrast > unlike and lit and len(colors) > 40 and stands_out.mean() < 0.02
         )

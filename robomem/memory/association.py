@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from robomem.geometry import Array, invert, transform
 from robomem.memory.tracks import Track
+from robomem.perception.colors import gap_in_any_light
 from robomem.perception.segments import Segment
 from robomem.perception.view import View, color_gap
 from robomem.perception.vocabulary import Vocabulary
@@ -30,8 +31,8 @@ class AssociationConfig(Settings):
     """How many times the quality of the best view so far makes a better one."""
     color_change: float = Field(28, gt=0)
     """The `color_gap` from all its known colours at which a thing is embedded again."""
-    other_color: float = Field(42, gt=0)
-    """The gap from which a thing in a known place is another, such as a red mug for a blue one."""
+    other_color: float = Field(34, gt=0)
+    """The `gap_in_any_light` from which it is another, such as a red mug for a blue one."""
     other_likeness: float = Field(0.25, ge=0, le=1)
     """The likeness below which it is another, whatever its colour."""
     min_quality: float = Field(0.14, ge=0, le=1)
@@ -109,7 +110,7 @@ class Association:
             return False
         if self.likeness(seen.labels, seen.embedding[None], track) < config.other_likeness:
             return True
-        recolored = color_gap(segment.color, track.colors).min() > config.other_color
+        recolored = gap_in_any_light(segment.color, track.colors).min() > config.other_color
         return bool(recolored and not track.switches and _turn(track, eye) < config.new_side)
 
     def likeness(self, votes: Mapping[str, float], embeddings: Array, track: Track) -> float:

@@ -12,6 +12,7 @@ from robomem.perception.vocabulary import Vocabulary
 
 LEAF = 0.6  # metres by which a door or a drawer stands out from its container
 _WALL = 0.05  # metres
+_DOOR = 0.25  # metres, the thickest with its shelves
 _LEAVES = "door", "shelf", "box", "crate", "tray"  # what an open door or drawer is taken for
 
 
@@ -37,11 +38,18 @@ def find_whole(track: Track, neighbours: Sequence[Track], vocabulary: Vocabulary
     oversized = track.span > max(LEAF, 2 * vocabulary[track.label].size[1])
     if not (track.opens or oversized or any(vocabulary.covers(w, track.label) for w in _LEAVES)):
         return None
+    is_thin = min(cv2.minAreaRect(track.points[:, :2].astype(np.float32))[1]) < _DOOR
     for other in neighbours:
-        beside = (other.opens or oversized) and other.shown and other.span > 0.8 * track.span
-        if beside and other.role != "thing":
+        if (
+            (other.opens or oversized)
+            and other.shown
+            and other.role != "thing"
+            and other is not track
+        ):
+            hangs = track.low[2] > other.low[2] + 2 * _WALL
+            below_top = track.low[2] < other.high[2] - 1.5 * _WALL and other.span > 0.8 * track.span
             touches = other.tree.query(track.points)[0].min() < 2 * _WALL + other.spacing
-            if touches and (track.opens or track.low[2] > other.low[2] - _WALL):
+            if touches and below_top and (hangs or (is_thin and track.span > LEAF)):
                 return other
     return None
 

@@ -1,8 +1,10 @@
 """Looking for a new track in the stored frames: was it there before, and in later logs?"""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,12 @@ _TRIES = 5  # keyframes of each
 _WAYPOINTS = 2000
 _NOTICED = 0.08, 2.0  # metres: the gate cannot miss a thing of this height from this near
 _OUTLINED = 1.6  # metres within which the models cannot miss any
+
+
+class _Look(NamedTuple):
+    stamp: Stamp
+    found: bool
+    frames: int
 
 
 def look_in(
@@ -44,29 +52,39 @@ class Hindsight:
         store = self._store
         store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track.id)
         first, last = (evidence.nearest_sighting(store, track.id, t) for t in (0, np.inf))
-        own = store.value("SELECT visit FROM keyframes WHERE id = ?", first.keyframe)
+        before, after = self._search(track, first, -1), self._search(track, last, 1)
+        # Frames that were calm about a map without the thing did not show it either.
+        if empty_before := [look.stamp.time for look in before if not look.found]:
+            seen = [
+                first.time,
+                last.time,
+                *(look.stamp.time for look in before + after if look.found),
+            ]
+            before += self._calm_looks(track, max(empty_before), min(seen))[-1:]
+            after += self._calm_looks(track, max(seen), np.inf, other_than=last)[:1]
+        for stamp, found, frames in before + after:
+            stamp = replace(stamp, ingest=ingest)
+            evidence.insert_look(store, stamp, track.id, found=found, frames=frames, hindsight=True)
+
+    def _search(self, track: Track, start: Stamp, way: int) -> list[_Look]:
+        """Go one way in time, until a visit shows the place empty."""
+        looks, needed, own = [], self._absence.empty_looks, self._visit_of(start)
         # Frames that came after the track was made have been asked about it already.
-        made = store.value("SELECT min(ingest) FROM sightings WHERE track = ?", track.id)
-        for start, way in ((first.time, -1), (last.time, 1)):
-            for visit, looks in islice(self._visits(track, start, way, made), _VISITS):
-                found = [stamp for stamp, verdict in looks if verdict is Verdict.FOUND]
-                empty = [stamp for stamp, verdict in looks if verdict is Verdict.EMPTY]
-                # Another visit may have kept only one frame of the place, so that one must do.
-                frames = self._absence.empty_looks if visit != own and not found else 1
-                if way < 0 and empty and not found:
-                    empty += self._calm_look(track, max(stamp.time for stamp in empty), start)
-                for stamp in found + empty:
-                    evidence.insert_look(
-                        store,
-                        replace(stamp, ingest=ingest),
-                        track.id,
-                        found=stamp in found,
-                        frames=frames,
-                        hindsight=True,
-                    )
-                if len(empty) * frames >= self._absence.empty_looks:
-                    break
-                start = min((stamp.time for stamp in found), default=start)
+        made = self._store.value("SELECT min(ingest) FROM sightings WHERE track = ?", track.id)
+        for visit, verdicts in islice(self._visits(track, start.time, way, made), _VISITS):
+            found = [
+                _Look(stamp, True, 1) for stamp, verdict in verdicts if verdict is Verdict.FOUND
+            ]
+            # Another visit may have kept only one frame of the place, so that one must do.
+            frames = needed if visit != own and not found else 1
+            empty = [_Look(stamp, False, frames) for stamp, v in verdicts if v is Verdict.EMPTY]
+            looks += found + empty
+            if len(empty) * frames >= needed:
+                break
+        return looks
+
+    def _visit_of(self, stamp: Stamp) -> str:
+        return str(self._store.value("SELECT visit FROM keyframes WHERE id = ?", stamp.keyframe))
 
     def _visits(
         self, track: Track, start: float, way: int, made: int
@@ -90,18 +108,19 @@ class Hindsight:
         verdict = look_in(keyframe, track, floor, self._view, self._absence)
         return Stamp(keyframe.time, 0, keyframe_id), verdict
 
-    def _calm_look(self, track: Track, since: float, until: float) -> list[Stamp]:
-        """The last frame that would have been kept as a keyframe, had the thing been there."""
-        corners = np.array([track.low, track.high])
+    def _calm_looks(
+        self, track: Track, since: float, until: float, other_than: Stamp | None = None
+    ) -> list[_Look]:
+        """The frames that would have been kept as keyframes, had the thing been there."""
+        corners, looks = np.array([track.low, track.high]), []
         is_tall = track.high[2] - track.low[2] > _NOTICED[0]
-        for waypoint in reversed(self._waypoints.between(since, until, _WAYPOINTS)):
-            distance = np.linalg.norm(waypoint.eye - corners.mean(axis=0))
+        own = other_than and self._visit_of(other_than)
+        for waypoint in self._waypoints.between(since, until, _WAYPOINTS):
+            distance = math.dist(waypoint.eye, corners.mean(axis=0))
             noticed = is_tall and waypoint.calm >= Calm.BY_THE_GATE and distance < _NOTICED[1]
             outlined = waypoint.calm is Calm.BY_THE_MODELS and distance < _OUTLINED
-            if (
-                (noticed or outlined)
-                and since < waypoint.last < until
-                and waypoint.sees(corners).all()
-            ):
-                return [Stamp(waypoint.last, 0, waypoint.keyframe)]
-        return []
+            timely = since < waypoint.last < until and waypoint.visit != own
+            if (noticed or outlined) and timely and waypoint.sees(corners).all():
+                frames = self._absence.empty_looks if own else 1
+                looks.append(_Look(Stamp(waypoint.last, 0, waypoint.keyframe), False, frames))
+        return looks

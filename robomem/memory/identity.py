@@ -11,6 +11,7 @@ from pydantic import Field
 from robomem.memory import chains, stays
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
+from robomem.perception.colors import gap_in_any_light
 from robomem.perception.view import color_gap
 from robomem.settings import Settings
 
@@ -131,7 +132,11 @@ class Identity:
             of_a_size = max(a.span, b.span) < config.size_ratio**0.6 * min(a.span, b.span)
             least = min(least, config.cosine_if_unnamed if of_a_size else least)
         score = cosine + 0.05 * named_alike - 0.002 * gap
-        return score if gap <= config.color_gap and cosine >= least else None
+        relit = (
+            named_alike
+            and gap_in_any_light(a.colors[:, None], b.colors).min() < config.color_gap / 2
+        )
+        return score if (gap <= config.color_gap or relit) and cosine >= least else None
 
     def _can_link(self, leader: str, follower: str) -> bool:
         """A thing is in one place at a time, and must be seen to have left it."""

@@ -1,0 +1,17 @@
+"""Comparing colours in 8-bit Lab."""
+
+import numpy as np
+
+from robomem.geometry import Array
+
+WELL_LIT = 30, 240  # the lightness between which colours can be told apart
+_BLACK, _WEIGHTS = (0, 128, 128), (0.5, 1, 1)  # lightness counts half, as shade varies
+_LIGHT = 1.7  # the most times by which another light makes a colour paler or deeper
+
+
+def gap_in_any_light(a: Array, b: Array) -> Array:
+    """The least `color_gap` between colours (..., 3) that a change of light could leave."""
+    u, v = (np.subtract(color, _BLACK, dtype=float) * _WEIGHTS for color in (a, b))
+    lengths = np.linalg.norm(u, axis=-1, keepdims=True), np.linalg.norm(v, axis=-1, keepdims=True)
+    gain = np.sqrt(((lengths[1] + 1) / (lengths[0] + 1)).clip(1 / _LIGHT, _LIGHT))
+    return np.asarray(np.linalg.norm(u * gain - v / gain, axis=-1))
