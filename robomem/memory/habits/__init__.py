@@ -1,0 +1,1 @@
+"""Habits: where a thing is likely to be at a time."""
