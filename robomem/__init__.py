@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from robomem.errors import InputError, RobomemError, RobotError, SetupError
     from robomem.frame import Frame, Intrinsics
     from robomem.memory.changes import Change, Period
+    from robomem.memory.habits.forecast import Whereabouts
     from robomem.memory.memory import Memory
     from robomem.memory.objects import Match, Object
+    from robomem.memory.short_term import Unit
     from robomem.models import Detector, Embedder
     from robomem.perception.perceiver import Perceiver
     from robomem.planning.answers import Answer
@@ -28,8 +30,10 @@ _NAMES = {
     "errors": ("InputError", "RobomemError", "RobotError", "SetupError"),
     "frame": ("Frame", "Intrinsics"),
     "memory.changes": ("Change", "Period"),
+    "memory.habits.forecast": ("Whereabouts",),
     "memory.memory": ("Memory",),
     "memory.objects": ("Match", "Object"),
+    "memory.short_term": ("Unit",),
     "models": ("Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
     "planning.answers": ("Answer",),
@@ -58,6 +62,8 @@ __all__ = [
     "Robot",
     "RobotError",
     "SetupError",
+    "Unit",
+    "Whereabouts",
     "connect",
     "load_config",
     "replay",

@@ -6,10 +6,12 @@ from robomem.memory.absence import AbsenceConfig
 from robomem.memory.association import AssociationConfig
 from robomem.memory.changes import ChangeConfig
 from robomem.memory.fragments import FragmentConfig
+from robomem.memory.habits.model import HabitConfig
 from robomem.memory.identity import IdentityConfig
 from robomem.memory.pictures import Privacy
 from robomem.memory.rooms import RoomConfig
 from robomem.memory.search import SearchConfig
+from robomem.memory.short_term import ShortTermConfig
 from robomem.memory.tracks import TrackConfig
 from robomem.memory.watching import StateConfig
 from robomem.models import ModelConfig
@@ -44,3 +46,5 @@ class MemoryConfig(Settings):
     states: StateConfig = StateConfig()
     rooms: RoomConfig = RoomConfig()
     search: SearchConfig = SearchConfig()
+    short_term: ShortTermConfig = ShortTermConfig()
+    habits: HabitConfig = HabitConfig()

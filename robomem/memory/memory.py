@@ -19,10 +19,12 @@ from robomem.memory.changes import Change, Changes, Period
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.graph import scene_graph
+from robomem.memory.habits.forecast import Habits, Whereabouts
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.objects import Evidence, Match, Object, Objects
 from robomem.memory.pictures import Privacy, decode_picture
 from robomem.memory.rooms import RoomRef, Rooms
+from robomem.memory.short_term import ShortTerm
 from robomem.memory.store import Store
 from robomem.memory.support import REACH
 from robomem.models import ModelConfig, Models
@@ -71,6 +73,10 @@ class Memory:
         self.rooms = Rooms(self.store, self.config.rooms)
         self._objects = Objects(self.store, self.rooms, self.timezone)
         self._changes = Changes(self.store, self._objects, self.config.changes)
+        self._habits = Habits(self.store, self._objects, self.rooms, self.config.habits)
+        self.short_term = ShortTerm(
+            self.store, self._objects, self._changes, self.config.short_term
+        )
         self._has_written = False
 
     def __enter__(self) -> "Memory":
@@ -161,6 +167,14 @@ class Memory:
         periods, time = self.history(object_id), self._seconds(at)
         begun = (period.object.position for period in periods if period.since.timestamp() <= time)
         return [position for position, _ in groupby(begun)]
+
+    def predict(self, object_id: str, at: When = None, *, now: When = None) -> list[Whereabouts]:
+        """Where an object is likely to be at a time, likeliest first, by the evidence up to `now`.
+
+        The probabilities sum to 1. The list is empty for an object that had not been seen.
+        """
+        with self.store.transaction(write=False):
+            return self._habits.predict(self._resolve(object_id), *map(self._seconds, (at, now)))
 
     def is_on_floor(self, thing: Object) -> bool:
         """Furniture is, even if its legs were not seen; other things when they reach down to it."""

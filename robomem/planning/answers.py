@@ -130,6 +130,7 @@ class Recall:
     ) -> Answer:
         confidence = 0.0 if value is None else things[0].score if things else _UNSEEN
         evidence = [item for thing in things for item in self._memory.evidence(thing.id, self._at)]
+        self._memory.short_term.use(*(thing.id for thing in things))
         sentence = sentence[0].upper() + sentence[1:]
         return Answer(sentence, value, confidence, [*things], [*dict.fromkeys(evidence)])
 
