@@ -54,6 +54,17 @@ def test_the_sofa_is_one_object_with_the_backpack_on_it(lounge):
 
 def test_nothing_goes_missing_in_a_still_room(lounge):
     assert {thing.status for thing in lounge.objects()} == {"present"}
+    assert lounge.changes() == []
+
+
+def test_the_same_walk_on_another_day_adds_almost_nothing(lounge, shared_data, tmp_path):
+    lounge.store.rows("VACUUM INTO ?", str(path := tmp_path / "m.db"))
+    size = path.stat().st_size
+    with robomem.Memory(path) as memory:
+        again = robomem.replay(shared_data / "hololens_000", memory, start="2026-03-02")
+        assert memory.changes() == []
+    assert again.objects <= 1.05 * len(lounge.objects())
+    assert path.stat().st_size <= 1.05 * size
 
 
 def test_a_cabinet_seen_from_all_round_is_one_object_every_time(shared_data, tmp_path):
@@ -64,6 +75,7 @@ def test_a_cabinet_seen_from_all_round_is_one_object_every_time(shared_data, tmp
             (cabinet,) = memory.find("cabinet")
             near = [o for o in memory.objects() if math.dist(o.position, cabinet.position) < 1]
             assert [thing.id for thing in near] == [cabinet.id]
+            assert memory.changes() == []
             files.append(dump(memory))
     assert files[0] == files[1]
 
@@ -71,7 +83,7 @@ def test_a_cabinet_seen_from_all_round_is_one_object_every_time(shared_data, tmp
 @pytest.mark.parametrize(
     ("folder", "intrinsics", "things"),
     [
-        ("tsdf_box_objects", None, ["glue"]),
+        ("tsdf_box_objects", None, ["glue bottle"]),
         ("open3d_livingroom", None, ["chair"]),
         ("slambook_ch12_icl", (481.2, -480, 319.5, 239.5), ["sofa", "painting", "lamp"]),
     ],
@@ -80,6 +92,7 @@ def test_other_cameras(shared_data, tmp_path, folder, intrinsics, things):
     with robomem.Memory(tmp_path / "m.db") as memory:
         robomem.replay(shared_data / folder, memory, intrinsics=intrinsics)
         assert [thing for thing in [*things, "bicycle", "toilet"] if memory.find(thing)] == things
+        assert memory.changes() == []
 
 
 def test_the_demo_finds_what_was_moved(robomem_cli, tmp_path):
@@ -94,7 +107,8 @@ def test_the_demo_finds_what_was_moved(robomem_cli, tmp_path):
     with robomem.Memory(tmp_path / demo["memory"]) as memory:
         assert len(memory.places(demo["answer"]["objects"][0]["id"])) == 2
 
+    (robot := tmp_path / "studio.yaml").write_text("robot: home\nrooms: 1\n")
     question = f"Where is the {demo['answer']['objects'][0]['label']}?"
-    again = robomem_cli("ask", question, "--robot", "home", "--memory", demo["memory"], "--json")
+    again = robomem_cli("ask", question, "--robot", robot, "--memory", demo["memory"], "--json")
     answer = json.loads(again.stdout)
     assert answer["objects"][0]["last_seen"] > demo["answer"]["objects"][0]["last_seen"]

@@ -99,7 +99,9 @@ class Recall:
         return self._about([], f"No, I have not seen any {query.thing}{place}.", False)
 
     def place(self, thing: Object) -> str:
-        """Where an object is, in words: on its support, else by the largest thing near it."""
+        """Where an object is, in words: in or on something, else by the largest thing near it."""
+        if thing.inside:
+            return f"in the {thing.inside.label}"
         if thing.on:
             return f"on the {thing.on.label}"
         near = [o for o in self._present if o.label != thing.label and gap(o, thing) <= NEAR]
@@ -119,7 +121,11 @@ class Recall:
         place = self.place(best)
         exactly = "" if place.startswith("at ") else f", at {_coordinates(best)}"
         others = f" I know of {len(things) - 1} more." if len(things) > 1 else ""
-        return self._about(things, f"The {best.label} is {place}{exactly}.{others}", place)
+        room = (
+            f" in the {best.room.name}" if best.room and len(self._memory.rooms.all()) > 1 else ""
+        )
+        subject = best.name or f"The {best.label}"
+        return self._about(things, f"{subject} is {place}{room}{exactly}.{others}", place)
 
     def _gone(self, thing: Object) -> str:
         seen = f"{thing.last_seen:%Y-%m-%d %H:%M}"
