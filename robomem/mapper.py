@@ -11,6 +11,7 @@ from robomem.looking import Looker
 from robomem.memory.absence import Verdict
 from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
+from robomem.memory.states import Reading
 from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit
 from robomem.memory.watching import Watcher
@@ -79,9 +80,14 @@ class Mapper:
             if not self._looker.teaches(close, verdicts, revisit):
                 close = close.bare() if first or surprising else None
                 calm = Calm.BY_THE_MODELS if calm and focus is None else calm
-        present = [track for track in tracks if track.shown and looks.get(track.id, True)]
-        readings = self._watcher.read(view, present) if trusted and attention != "glance" else []
-        self._updater.update(self._visit, Findings(view, looks, close, readings, calm))
+
+        def watch() -> list[Reading]:
+            if not trusted or (attention == "glance" and config.states.judge == "vlm"):
+                return []
+            known = self._tracks.within(*box, frame.time) if close else tracks
+            return self._watcher.read(view, [t for t in known if t.shown and looks.get(t.id, True)])
+
+        self._updater.update(self._visit, Findings(view, looks, close, calm), watch)
 
     def finish(self) -> None:
         """Draw the conclusions that wait for the end of a visit. More frames may still follow."""

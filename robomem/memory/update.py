@@ -1,7 +1,8 @@
 """Folding one frame's evidence into the file, in one transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import cv2
 
@@ -16,6 +17,8 @@ from robomem.memory.tracks import Track
 from robomem.memory.waypoints import Calm, Waypoints
 from robomem.perception.segments import Segment
 from robomem.perception.view import View
+
+Watch: TypeAlias = Callable[[], Sequence[states.Reading]]
 
 _THUMBNAIL = 240  # pixels
 _REVIEWS = 2  # a track is looked for in hindsight after each of its first embedded views
@@ -53,7 +56,6 @@ class Findings:
     view: View
     looks: Mapping[str, bool]
     close: CloseLook | None = None
-    readings: Sequence[states.Reading] = ()
     calm: Calm = Calm.NOT
 
 
@@ -71,7 +73,8 @@ class Updater:
             self._conclusions.forget_cache()
             self._ingest = ingest
 
-    def update(self, visit: visits.Visit, findings: Findings) -> None:
+    def update(self, visit: visits.Visit, findings: Findings, watch: Watch) -> None:
+        """`watch` reads states once the frame's new tracks are known."""
         try:
             with self._store.transaction():
                 stamp = self._stamp(visit, findings)
@@ -80,18 +83,11 @@ class Updater:
                 replaced = [track.id for track in close.replaced.values()] if close else []
                 for track in sighted + replaced:
                     looks.pop(track, None)
-                for reading in findings.readings:
-                    states.add_reading(self._store, stamp, reading)
                 unsettled = [
                     track for track in looks if not self._add_look(stamp, track, looks[track])
                 ]
                 self._conclusions.draw(stamp.time, sighted, unsettled + replaced)
-                opened = {
-                    r.track for r in findings.readings if r.name == "open" and r.probability > 0.5
-                }
-                self._conclusions.place_around(
-                    [*map(self._tracks.current, sorted(opened))], stamp.time
-                )
+                self._add_readings(stamp, watch())
         except BaseException:
             self._conclusions.forget_cache()  # it may hold what was rolled back
             raise
@@ -114,6 +110,12 @@ class Updater:
         stamp = Stamp(time, ingest, keyframe)
         self._waypoints.note(stamp, view, findings.calm)
         return stamp
+
+    def _add_readings(self, stamp: Stamp, readings: Sequence[states.Reading]) -> None:
+        for reading in readings:
+            states.add_reading(self._store, stamp, reading)
+        opened = [r.track for r in readings if r.name == "open" and r.probability > 0.5]
+        self._conclusions.place_around(opened, stamp.time)
 
     def _add_look(self, stamp: Stamp, track: str, found: bool) -> bool:
         """Whether the track's stays are still up to date."""

@@ -93,10 +93,12 @@ def _fit_planes(view: View, most: int) -> Iterator[tuple[Array, Array, Array]]:
             return
         cells = random.choice(cells, min(len(cells), 1000), replace=False)
         points, normals = view.points.reshape(-1, 3)[cells], view.normals.reshape(-1, 3)[cells]
-        distance = np.abs(points @ normals[:48].T - np.sum(points[:48] * normals[:48], axis=1))
-        votes = (distance < 0.025) & (normals @ normals[:48].T > _LEVEL)
+        # A level guess is made exactly so, or a slightly tilted one would join two tops.
+        guesses = np.where(normals[:48, 2:] > _LEVEL, _UP, normals[:48])
+        distance = np.abs(points @ guesses.T - np.sum(points[:48] * guesses, axis=1))
+        votes = (distance < 0.025) & (normals @ guesses.T > _LEVEL)
         inliers = points[votes[:, np.argmax(votes.sum(axis=0))]]
-        normal = normals[np.argmax(votes.sum(axis=0))]
+        normal = guesses[np.argmax(votes.sum(axis=0))]
         for _ in range(3):
             normal, centre = _refit(inliers, normal)
             near = view.valid & (np.abs(off_plane(view, normal, centre)) < 1)
