@@ -118,14 +118,14 @@ def _believed(store: Store, object_id: str) -> list[sqlite3.Row]:
 
 def _of_the_front(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
     """A screen's back is dark too. Once one side has been seen lit, the other does not count."""
-    lit: dict[str, set[float]] = {}
+    lit: dict[str, set[float | None]] = {}
     for row in rows:
         if row["bearing"] is not None and _value(row):
             lit.setdefault(row["track"], set()).add(round(row["bearing"], 1))
     return [
         row
         for row in rows
-        if any(_same_side(row["bearing"], side) for side in lit.get(row["track"], [None]))
+        if any(_same_side(row["bearing"], side) for side in lit.get(row["track"], {None}))
     ]
 
 

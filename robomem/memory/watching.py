@@ -81,7 +81,7 @@ class Watcher:
             return None
         look = _look(view, track)
         if look is None or not rows:
-            return look and (look, False)
+            return (look, False) if look else None
         last = _Look(*json.loads(rows[0]["look"]))
         moved, gained = math.dist(look.eye, last.eye), look.inside - last.inside
         if np.abs(np.subtract(look.signs, last.signs)).max() > config.change:
