@@ -33,13 +33,15 @@ class FragmentConfig(Settings):
 def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) -> bool:
     small, large = sorted((a, b), key=lambda track: track.span)
     alike = vocabulary.alike(a.label, b.label)
-    reasons = alike + _top_heavy(a, b)
+    reasons = int(alike) + int(_top_heavy(a, b))
     if reasons and _stacked(a, b, gap=0.3 * reasons) and _fits(a, b, vocabulary):
         return True  # a plant and its pot, or a lamp's shade and its foot
     if _share_on(small, large, config.touch) < 0.03:
         return False
     if alike and large.role == "thing" and _interlock(small, large) and _fits(a, b, vocabulary):
         return True  # such as the two sides of headphones
+    if small.stands and not large.stands and large.span > 1.5 * small.span:
+        return False  # the larger is a top, which some view did not tell from what stands on it
     slack = max(config.tolerance, large.spacing)
     inside, around = _share_on(small, large, slack), _share_on(large, small, slack)
     apart = _told_apart(a, b)

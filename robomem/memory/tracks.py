@@ -181,10 +181,10 @@ class Tracks:
         latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
         points, weights, spacing = self._surface(rows)
         votes, clarity = self._votes(described)
-        label, confidence = self._name(votes)
+        low, high = _bounds(points, weights)
+        label, confidence = self._name(votes, float(max(high - low)))
         role, device = self.vocabulary[label].role, self.vocabulary[label].device
         evidence = (0.1 + confidence**2) * clarity * sum(row["quality"] ** 0.5 for row in rows)
-        low, high = _bounds(points, weights)
         return Track(
             id=track,
             points=points,
@@ -243,7 +243,7 @@ class Tracks:
         clarity = max(1 - sum(votes.pop(label) for label in unclear), 1e-3)
         return {label: round(p / clarity, 4) for label, p in votes.most_common(8)}, clarity
 
-    def _name(self, votes: dict[str, float]) -> tuple[str, float]:
+    def _name(self, votes: dict[str, float], size: float) -> tuple[str, float]:
         """Labels that are alike pool their votes, so "mug" and "cup" together beat "vase"."""
         pooled = {
             label: sum(
@@ -256,7 +256,9 @@ class Tracks:
             label: sum(p for other, p in votes.items() if self.vocabulary.is_wider(other, label))
             for label in votes
         }
-        label = max(votes, key=lambda label: votes[label] + 0.5 * (pooled[label] + wider[label]))
+        # Views of its parts cannot tell how large the whole is.
+        fit = {label: 1 if size <= self.vocabulary[label].size[1] else 0.5 for label in votes}
+        label = max(votes, key=lambda n: fit[n] * (votes[n] + 0.5 * (pooled[n] + wider[n])))
         return label, round(min(1.0, pooled[label]), 3)
 
 
