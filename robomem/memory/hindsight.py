@@ -115,12 +115,11 @@ class Hindsight:
         corners, looks = np.array([track.low, track.high]), []
         is_tall = track.high[2] - track.low[2] > _NOTICED[0]
         own = other_than and self._visit_of(other_than)
-        for waypoint in self._waypoints.between(since, until, _WAYPOINTS):
+        for waypoint in self._waypoints.ended(since, until, _WAYPOINTS):
             distance = math.dist(waypoint.eye, corners.mean(axis=0))
             noticed = is_tall and waypoint.calm >= Calm.BY_THE_GATE and distance < _NOTICED[1]
             outlined = waypoint.calm is Calm.BY_THE_MODELS and distance < _OUTLINED
-            timely = since < waypoint.last < until and waypoint.visit != own
-            if (noticed or outlined) and timely and waypoint.sees(corners).all():
+            if (noticed or outlined) and waypoint.visit != own and waypoint.sees(corners).all():
                 frames = self._absence.empty_looks if own else 1
                 looks.append(_Look(Stamp(waypoint.last, 0, waypoint.keyframe), False, frames))
         return looks

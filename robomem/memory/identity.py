@@ -18,15 +18,23 @@ from robomem.settings import Settings
 _UNSURE = 0.6  # a label's confidence
 _NAMING = 8  # of an object's latest tracks
 _MOST = 100  # candidates for a track: those of its own label first, then the nearest in time
+_WINDOW = 500  # stays, the nearest in time, among which those of other labels are looked for
+_OWN_LABEL = """SELECT id FROM tracks
+    WHERE label = :label AND span BETWEEN :span / :ratio AND :span * :ratio"""
 _OF_A_SIZE = """FROM stays JOIN tracks AS t ON t.id = track
     WHERE (shown OR latent) AND span BETWEEN :span / :ratio AND :span * :ratio"""
 # Stays that had ended before a track began, with nothing of their object settled in between.
 _EARLIER = f"""SELECT track {_OF_A_SIZE} AND stays.gone_at IS NOT NULL AND last_seen < :time
+    AND track IN ({_OWN_LABEL} AND gone_at IS NOT NULL UNION ALL SELECT * FROM (SELECT track
+        FROM stays WHERE gone_at IS NOT NULL AND last_seen < :time
+        ORDER BY last_seen DESC LIMIT {_WINDOW}))
     AND NOT EXISTS (SELECT 1 FROM tracks AS u JOIN stays AS s ON s.track = u.id
         WHERE u.object = t.object AND u.shown AND s.first_seen > stays.first_seen
           AND s.first_seen < :time AND coalesce(u.linked_at, 0) < :settled)
     ORDER BY label != :label, last_seen DESC LIMIT {_MOST}"""
 _LATER = f"""SELECT track {_OF_A_SIZE} AND first_seen > :time
+    AND track IN ({_OWN_LABEL} UNION ALL SELECT * FROM (SELECT track
+        FROM stays WHERE first_seen > :time ORDER BY first_seen LIMIT {_WINDOW}))
     AND (follows IS NULL OR linked_at >= :settled)
     ORDER BY label != :label, first_seen LIMIT {_MOST}"""
 _EARLIER_PLACES = """SELECT t.id FROM tracks AS t, tracks AS leader WHERE leader.id = :id

@@ -110,24 +110,17 @@ class Memory:
         with self.store.transaction(write=False):
             return self._objects.get(self._resolve(object_id), self._seconds(at))
 
-    def find(self, text: str, at: When = None) -> list[Match]:
+    def find(self, text: str, at: When = None, *, limit: int | None = None) -> list[Match]:
         """The objects that fit a description, best first; empty when nothing fits."""
         if not text.strip():
             raise InputError("The search text is empty.", 'Describe a thing, such as "blue mug".')
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit is {limit}.", "Give 1 or more, or None for every match.")
         time = self._seconds(at)
         with self.store.transaction(write=False):
-            tracks = self._objects.placements(time)
-            if not tracks:
-                return []
-            scores = search.scores(
-                self.store, tracks, text, self.models.embedder, self.vocabulary, self.config.search
-            )
-            matches = [
-                Match.of(self._objects.build(track, time), round(score, 3))
-                for track, score in zip(tracks, scores, strict=True)
-                if score >= self.config.search.min_score
-            ]
-        return sorted(matches, key=lambda match: -match.score)
+            if not self.store.value("SELECT 1 FROM tracks WHERE shown LIMIT 1"):
+                return []  # and no model is loaded
+            return self._objects.best(self._search.scores(text, self.models.embedder), time, limit)
 
     def changes(
         self,
@@ -244,6 +237,10 @@ class Memory:
         if self.up is None:
             raise InputError(f"{self.path} is empty.", "Replay a log into it first.")
         return Conclusions(self.store, self.up, self.vocabulary, self.config)
+
+    @cached_property
+    def _search(self) -> search.Search:
+        return search.Search(self.store, self.vocabulary, self.config.search)
 
     def _resolve(self, object_id: str) -> str:
         return chains.object_of(self.store, object_id) or object_id

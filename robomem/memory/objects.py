@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, Literal
 
@@ -16,9 +16,11 @@ from robomem.times import to_datetime
 # SQLite takes the other columns from the row that has it.
 _PLACED = """SELECT t.id, t.object, coalesce(given_label, label) AS label, name, position, size,
     CASE WHEN given_label IS NULL THEN confidence ELSE 1.0 END AS confidence,
-    support, container, votes, max(s.first_seen) AS since, s.last_seen, s.gone_at
+    support, container, number, max(s.first_seen) AS since, s.last_seen, s.gone_at
     FROM tracks AS t JOIN stays AS s ON s.track = t.id
     WHERE shown AND s.first_seen <= :at {} GROUP BY t.object"""
+_OF_TRACKS = """AND t.object IN
+    (SELECT object FROM tracks WHERE number IN (SELECT value FROM json_each(:numbers)))"""
 _DISCOVERED = (
     "SELECT min(first_seen) FROM tracks JOIN stays ON track = id WHERE object = ? AND shown"
 )
@@ -80,8 +82,8 @@ class Match(Object):
 
     @classmethod
     def of(cls, found: Object, score: float) -> "Match":
-        values: dict[str, Any] = {f.name: getattr(found, f.name) for f in fields(Object)}
-        return cls(**values, score=score)
+        values: dict[str, Any] = vars(found) | {"score": score}
+        return cls(**values)
 
 
 class Objects:
@@ -97,6 +99,13 @@ class Objects:
     def get(self, object_id: str, at: float) -> Object | None:
         rows = self.placements(at, object_id)
         return self.build(rows[0], at) if rows else None
+
+    def best(self, scores: dict[int, float], at: float, limit: int | None) -> list[Match]:
+        """The objects that were in tracks with these numbers, by those tracks' scores."""
+        rows = self._store.rows(_PLACED.format(_OF_TRACKS), at=at, numbers=json.dumps([*scores]))
+        rows = [row for row in rows if row["number"] in scores]
+        rows.sort(key=lambda row: (-scores[row["number"]], row["object"]))
+        return [Match.of(self.build(row, at), scores[row["number"]]) for row in rows[:limit]]
 
     def placements(self, at: float, object_id: str | None = None) -> list[sqlite3.Row]:
         """The track that each object, or one, was in."""

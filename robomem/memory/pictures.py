@@ -56,8 +56,11 @@ def blanked(picture: Array, boxes: Iterable[Box]) -> Array:
 
 def expire(store: Store, privacy: Privacy, now: float) -> None:
     """Delete the pictures that are too old to keep. The evidence drawn from them stays."""
-    if privacy.keep_days is not None:
-        before = now - privacy.keep_days * 86400
-        for table, key in (("pictures", "keyframe"), ("crops", "sighting")):
-            old = f"SELECT id FROM {key}s WHERE time < ?"
-            store.rows(f"DELETE FROM {table} WHERE {key} IN ({old})", before)
+    before = 0 if privacy.keep_days is None else now - privacy.keep_days * 86400
+    # None is older than this. An older log lowers it, so its pictures are not passed over.
+    if before != (since := store.setting("expired") or 0):
+        old = "SELECT id FROM keyframes WHERE time >= ? AND time < ?"
+        store.rows(f"DELETE FROM pictures WHERE keyframe IN ({old})", since, before)
+        old = f"SELECT id FROM sightings WHERE keyframe IN ({old})"
+        store.rows(f"DELETE FROM crops WHERE sighting IN ({old})", since, before)
+        store.set("expired", before)

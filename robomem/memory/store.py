@@ -61,6 +61,7 @@ class Store:
             )
         for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
             self.rows(f"PRAGMA {pragma}")
+        self.rows("PRAGMA cache_size = -65536")  # kilobytes, taken only as pages are read
 
     def close(self) -> None:
         self._db.close()
@@ -68,8 +69,10 @@ class Store:
     def rows(self, sql: str, *parameters: Any, **named: Any) -> list[sqlite3.Row]:
         """Run one statement."""
         values = {key: _plain(value) for key, value in named.items()} or [*map(_plain, parameters)]
-        with self._explained():
+        try:  # `_explained` would cost as much as a simple statement does
             return self._db.execute(sql, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise self._explain(error) from error
 
     def value(self, sql: str, *parameters: Any, **named: Any) -> Any:
         """The first column of the first row, or None."""

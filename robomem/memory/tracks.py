@@ -177,7 +177,9 @@ class Tracks:
 
         best_first = "ORDER BY quality DESC, sightings.id LIMIT"
         rows = sightings(f"{best_first} {_SHAPING_SIGHTINGS}")
-        described = sightings(f"AND vector IS NOT NULL {best_first} {_VIEWS}")
+        described = sightings(
+            f"AND labels IS NOT NULL AND vector IS NOT NULL {best_first} {_VIEWS}"
+        )
         latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
         points, weights, spacing = self._surface(rows)
         votes, clarity = self._votes(described)

@@ -93,6 +93,11 @@ class Waypoints:
         clause = "WHERE last >= ? AND first <= ? ORDER BY last DESC, waypoints.ingest DESC LIMIT ?"
         return self._read(clause, since, until, most)[::-1]
 
+    def ended(self, since: float, until: float, most: int) -> list[Waypoint]:
+        """The last `most` of those that ended between two times, oldest first."""
+        clause = "WHERE last > ? AND last < ? ORDER BY last DESC, waypoints.ingest DESC LIMIT ?"
+        return self._read(clause, since, until, most)[::-1]
+
     def paths(self, robot: str | None = None) -> list[Array]:
         """Where the camera went on each visit, or on one robot's, as (N, 3) in the level frame."""
         robots = dict(map(tuple, self._store.rows("SELECT id, robot FROM visits")))

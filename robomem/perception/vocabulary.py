@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -43,7 +43,7 @@ class Vocabulary:
 
     def __getitem__(self, label: str) -> Entry:
         known = self._by_name.get(label) or self._by_synonym.get(plain(label))
-        return known or _entry(label, _Group(things=[label]))
+        return known or _unlisted(label)
 
     def noun(self, phrase: str) -> str | None:
         """The known name that a phrase is about: "mug" in "blue mug with a lid"."""
@@ -57,8 +57,8 @@ class Vocabulary:
 
     def covers(self, phrase: str, label: str) -> bool:
         """Whether a thing with this label is a `phrase`: a "desk" is a "table"."""
-        entry = self[label]
-        return plain(phrase) in entry.synonyms | entry.kinds
+        entry, word = self[label], plain(phrase)
+        return word in entry.synonyms or word in entry.kinds
 
     def is_wider(self, label: str, phrase: str) -> bool:
         """Whether a label says less than a phrase: "table" beside "desk"."""
@@ -69,6 +69,7 @@ class Vocabulary:
         return self.covers(a, b) or self.covers(b, a) or _head(a) == _head(b)
 
 
+@lru_cache(maxsize=4096)
 def plain(phrase: str) -> str:
     """Lower case, without a leading article, and with each word in the singular."""
     words = re.findall(r"\w+", phrase.lower())
@@ -109,6 +110,11 @@ class _Group(Settings):
         if unknown := {name for some in self.devices.values() for name in some} - names:
             raise ValueError(f"its devices name {min(unknown)!r}, which is not among its things")
         return self
+
+
+@lru_cache(maxsize=4096)
+def _unlisted(label: str) -> Entry:
+    return _entry(label, _Group(things=[label]))
 
 
 def _entry(names: str, group: _Group) -> Entry:
