@@ -107,7 +107,7 @@ def queries(
             memory.models.embedder.embed_texts([caption(text), caption(name)])  # it keeps them
             yield f"find: {kind}", partial(memory.find, text)
             yield f"find: {kind}, at", partial(memory.find, text, at)
-            yield f"find: {kind}, limit=10", partial(memory.find, text, limit=10)
+            yield f"find: {kind}, every match", partial(memory.find, text, limit=None)
         yield "get(id, at)", partial(memory.get, thing, at)
         yield "history", partial(memory.history, thing)
         yield "changes: an hour of patrol", partial(memory.changes, hour, hour + 3600)

@@ -9,6 +9,7 @@ def find(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help='Such as "blue mug".')],
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     at: options.At = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most to list.")] = 50,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -16,7 +17,7 @@ def find(
 ) -> None:
     """Find the objects that fit a description, best first."""
     with options.open_memory(memory_file, config, overrides, timezone) as memory:
-        matches = memory.find(" ".join(text), at)
+        matches = memory.find(" ".join(text), at, limit=limit)
     if as_json:
         output.print_json({"objects": matches})
     elif matches:

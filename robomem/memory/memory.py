@@ -110,8 +110,8 @@ class Memory:
         with self.store.transaction(write=False):
             return self._objects.get(self._resolve(object_id), self._seconds(at))
 
-    def find(self, text: str, at: When = None, *, limit: int | None = None) -> list[Match]:
-        """The objects that fit a description, best first; empty when nothing fits."""
+    def find(self, text: str, at: When = None, *, limit: int | None = 50) -> list[Match]:
+        """The best `limit` objects that fit a description, best first; empty when nothing fits."""
         if not text.strip():
             raise InputError("The search text is empty.", 'Describe a thing, such as "blue mug".')
         if limit is not None and limit < 1:

@@ -60,7 +60,9 @@ class Recall:
         if plain(phrase) in _EVERYTHING:
             return [Match.of(thing, thing.confidence) for thing in self._objects]
         vocabulary = self._memory.vocabulary
-        matches, noun = self._memory.find(phrase, self._at), vocabulary.noun(phrase)
+        matches, noun = self._memory.find(phrase, self._at, limit=None), vocabulary.noun(phrase)
+        if called := [m for m in matches if m.name and plain(m.name) == plain(phrase)]:
+            return called
         labelled = [match for match in matches if noun and vocabulary.covers(noun, match.label)]
         return labelled or [
             match for match in matches if match.score > max(0.25, matches[0].score / 2)
