@@ -14,6 +14,7 @@ from robomem.perception.view import View, color_gap
 from robomem.settings import Settings
 
 _RING = 0.1  # metres round a thing in which its ground is looked for
+_SLIVER = 0.04  # metres
 _SAMPLES = 900  # of a thing and that ring
 _UNHIDDEN = 0.75  # the share of a low thing's place that must be in sight to show it bare
 
@@ -69,6 +70,8 @@ def look_for(
         for points in (through, met, judged & (depth > z - slack))
     )
     if passed >= config.seen_through:
+        if _is_edge_on(track, local):
+            return None
         beyond = view.points[rows[through], columns[through]]
         return Verdict.EMPTY if not track.opens or _reaches_floor(view, track, beyond) else None
     fits = confirmed >= 0.25 and passed < 0.25 * confirmed
@@ -88,6 +91,13 @@ def look_for(
     if colored and track.role == "thing" and not _is_like(colors, track, config):
         return Verdict.UNLIKE
     return Verdict.FOUND
+
+
+def _is_edge_on(track: Track, local: Array) -> bool:
+    """A board seen from its edge is a sliver, which a small error of pose makes the depth miss."""
+    across = local[:, :2] / local[:, 2:].clip(min=0.01) * np.median(local[:, 2])
+    width = min(cv2.minAreaRect(across.astype(np.float32))[1])
+    return bool(width < _SLIVER and np.median(track.high - track.low) > 1.5 * width)
 
 
 def _reaches_floor(view: View, track: Track, beyond: Array) -> bool:

@@ -48,6 +48,7 @@ class Conclusions:
         for track in (*reshaped, *looked_for):
             self._settle(track)
         for track in reshaped:
+            self._take_back(self.tracks[self.tracks.current(track)], time)
             self._merge_around(self.tracks[self.tracks.current(track)], time)
         current = sorted({self.tracks.current(track) for track in reshaped})
         self.place_around(current, time)
@@ -136,6 +137,23 @@ class Conclusions:
     def _is_open(self, container: Track, time: float) -> bool:
         thing = chains.object_of(self._store, container.id) or container.id
         return states.state_at(self._store, thing, time).get("open", False)
+
+    def _take_back(self, track: Track, time: float) -> None:
+        """If hindsight finds a new track where and when a missing one was, that one never left."""
+        own = stays.of_track(self._store, track.id)[-1]
+        vocabulary, config = self.tracks.vocabulary, self._config.fragments
+        for other in self.tracks.within(track.low, track.high, own.first_seen):
+            stay = stays.of_track(self._store, other.id)[-1]
+            at_once = own.first_seen <= stay.last_seen and stay.end <= time and other is not track
+            if (
+                at_once
+                and vocabulary.alike(track.label, other.label)
+                and are_one(track, other, vocabulary, config)
+            ):
+                sql = "DELETE FROM looks WHERE track = ? AND NOT found AND first >= ?"
+                self._store.rows(sql, other.id, stay.gone_at)
+                self._settle(self.tracks.merge(track.id, other.id).id)
+                return
 
     def _merge_around(self, track: Track, time: float) -> None:
         for other in self._neighbours(track, time):
