@@ -79,12 +79,10 @@ def test_a_reader_works_beside_a_writer(memory):
             assert len(labelled(reader, "mug")) == 1
 
 
-def test_two_visits_can_take_turns_on_one_file(memory):
-    frames = tour(ROOM) + tour(ROOM[:2], 6)
-    with open_memory(memory.path) as other:
-        agents = [robomem.Agent(m, up="+z") for m in (memory, other)]
-        for i, frame in enumerate(frames):
-            agents[i % 2].observe(frame)
+def test_two_visits_can_take_turns_through_one_memory(memory):
+    agents = [robomem.Agent(memory, up="+z") for _ in range(2)]
+    for i, frame in enumerate(tour(ROOM) + tour(ROOM[:2], 6)):
+        agents[i % 2].observe(frame)
     assert [(thing.label, thing.status) for thing in memory.objects()] == [
         ("book", "missing"),
         ("desk", "present"),
@@ -103,10 +101,10 @@ def newer_memory(path):
         memory.store.rows("PRAGMA user_version = 2")
 
 
-def damaged_memory(path):
+def damaged_memory(path, kept=9000):
     with open_memory(path) as memory:
         show(memory, tour(ROOM)[:1])
-    path.write_bytes(path.read_bytes()[:9000])
+    path.write_bytes(path.read_bytes()[:kept])
 
 
 @pytest.mark.parametrize(
@@ -117,6 +115,7 @@ def damaged_memory(path):
         (foreign_database, "not a robomem memory"),
         (newer_memory, "Upgrade robomem"),
         (damaged_memory, "damaged"),
+        (lambda path: damaged_memory(path, -100), "damaged"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_and_left_alone(tmp_path, make, message):

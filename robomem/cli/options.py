@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,9 +64,11 @@ def open_memory(
     new = not path.expanduser().exists()
     with Memory(path, settings(config, overrides), timezone=timezone, create=create) as memory:
         try:
-            yield memory
+            with memory.store.diagnosed():
+                yield memory
         except RobomemError:
-            if new and latest_time(memory.store) is None:
-                memory.close()
-                memory.path.unlink()
+            with suppress(RobomemError), memory.store.writing():  # it may be another writer's
+                if new and latest_time(memory.store) is None:
+                    memory.close()
+                    memory.path.unlink()
             raise

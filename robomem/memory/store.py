@@ -4,72 +4,106 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from robomem.errors import InputError, RobomemError, SetupError
+from robomem.memory import damage, opening
+from robomem.memory.locking import WriterLock
 
-FORMAT = 1
-_SCHEMA = Path(__file__).with_name("schema")
-_APPLICATION_ID = int.from_bytes(b"RMEM", "big")
+_SIGNS_OF_DAMAGE = "malformed", "Could not decode", "no such table", "unsupported file format"
 
 
 class Store:
     """A connection to a memory file. Every SQLite failure leaves as an error with a fix."""
 
     def __init__(self, path: Path, *, create: bool) -> None:
-        self.path = path
-        if path.is_dir():
-            raise InputError(f"{path} is a folder.", "Give --memory a file, such as home.db.")
-        if not create and not path.exists():
-            raise InputError(
-                f"There is no memory at {path}.",
-                "Check --memory, or make one: robomem replay LOG --memory FILE",
-            )
+        self.path, self.visiting = path, False
         with self._explained():
-            if create:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, isolation_level=None, timeout=10)
-        self._db.row_factory = sqlite3.Row
+            file = path.resolve()  # so that every name of a file leads to one lock
+            if file.is_dir():
+                raise InputError(f"{path} is a folder.", "Give --memory a file, such as home.db.")
+            if not create and not file.exists():
+                raise InputError(
+                    f"There is no memory at {path}.",
+                    "Check --memory, or make one: robomem replay LOG --memory FILE",
+                )
+            self._lock = WriterLock(file)
+            if not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with self.writing():
+                    opening.create(file)
+            in_use = opening.has_journal(file)
+            self._db = opening.connect(file)
         try:
-            self._check(create)
+            self._check(file, create, in_use)
         except BaseException:
             self._db.close()
             raise
 
-    def _check(self, create: bool) -> None:
+    def _check(self, file: Path, create: bool, in_use: bool) -> None:
         """Nothing is written until the file is known to be ours, or empty."""
-        if create and self.value("PRAGMA page_count") == 0 and self.path.stat().st_size == 0:
-            self.rows("PRAGMA journal_mode = WAL")  # keeps the old mode where WAL cannot work
-            schema = "\n".join(
-                path.read_text(encoding="utf-8") for path in sorted(_SCHEMA.glob("*.sql"))
-            )
-            with self._explained():
-                self._db.executescript(
-                    f"BEGIN IMMEDIATE; {schema}\nPRAGMA application_id = {_APPLICATION_ID};"
-                    f"PRAGMA user_version = {FORMAT}; COMMIT;"
+        if self.value("PRAGMA page_count") == 0 and file.stat().st_size == 0:
+            if not create:
+                raise InputError(
+                    f"{self.path} is an empty file.",
+                    "If it is a copy, copy it again. To fill it: robomem replay LOG --memory FILE",
                 )
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+            with self.writing(), self._explained():
+                opening.lay_out(self._db)
+        if self.value("PRAGMA application_id") != opening.APPLICATION_ID:
             raise self._not_a_memory()
-        if (version := self.value("PRAGMA user_version")) > FORMAT:
+        if (version := self.value("PRAGMA user_version")) > opening.FORMAT:
             raise InputError(
-                f"{self.path} is in format {version}, and this robomem reads up to {FORMAT}.",
+                f"{self.path} is in format {version}, and this robomem reads up to "
+                f"{opening.FORMAT}.",
                 "Upgrade robomem to open it. The file was not changed.",
             )
+        # SQLite notices missing pages, but reads the missing end of the last one as zeros.
+        if file.stat().st_size % self.value("PRAGMA page_size") and not in_use:
+            raise damage.damaged(self.path, "it is cut short, or has bytes added")
         for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
             self.rows(f"PRAGMA {pragma}")
+        with self.transaction(write=False):
+            for (value,) in self.rows("SELECT value FROM settings"):
+                json.loads(value)
 
     def close(self) -> None:
         self._db.close()
+        self.end_visit()
+
+    def begin_visit(self) -> None:
+        """Keep other writers out until `end_visit` or `close`, also between transactions."""
+        if not self.visiting:
+            with self._explained():
+                self._lock.acquire()
+            self.visiting = True
+
+    def end_visit(self) -> None:
+        if self.visiting:
+            self.visiting = False
+            self._lock.release()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other writers out for a while, or fail at once if there is one."""
+        with self._explained():
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def rows(self, sql: str, *parameters: Any, **named: Any) -> list[sqlite3.Row]:
         """Run one statement."""
         values = {key: _plain(value) for key, value in named.items()} or [*map(_plain, parameters)]
-        with self._explained():
+        try:
             return self._db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
 
     def value(self, sql: str, *parameters: Any, **named: Any) -> Any:
         """The first column of the first row, or None."""
@@ -90,7 +124,8 @@ class Store:
         return json.loads(self.value("SELECT value FROM settings WHERE key = ?", key) or "null")
 
     def set(self, key: str, value: Any) -> None:
-        self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
+        with self.transaction():
+            self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
 
     def next_ingest(self) -> int:
         """Number an update. Whoever holds a cache knows by this that the file has changed."""
@@ -106,12 +141,53 @@ class Store:
         if not outermost:
             yield
             return
-        self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self.writing() if write else nullcontext(), self.diagnosed():
+            self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self.rows("COMMIT")
+            finally:
+                self._db.rollback()
+
+    @contextmanager
+    def diagnosed(self) -> Iterator[None]:
+        """If code that reads the file fails unforeseen, and the file is damaged, say that instead.
+
+        Checking each blob and JSON text as it is read would slow every frame.
+        """
         try:
             yield
-            self.rows("COMMIT")
-        finally:
-            self._db.rollback()
+        except (ValueError, TypeError, LookupError, AssertionError) as error:
+            if not isinstance(error, RobomemError):
+                with self._explained():
+                    what = damage.find(self._db)
+                if what:
+                    raise damage.damaged(self.path, what) from error
+            raise
+
+    def mark_for_scrubbing(self) -> None:
+        """Call in the transaction that deletes something private, so the mark outlives a kill."""
+        self.set("unscrubbed", True)
+
+    def scrub(self) -> None:
+        """Make the bytes of what was marked as deleted leave the file and its WAL."""
+        if not self.setting("unscrubbed"):
+            return
+        with self.writing():
+            try:
+                # secure_delete zeroes a row, but not the copies left when its page was split.
+                self.rows("VACUUM")
+                why = self.value("PRAGMA wal_checkpoint(TRUNCATE)") and "a reader is in mid-query"
+            except SetupError as error:
+                why = str(error.__cause__)
+            if why:
+                raise SetupError(
+                    f"What was deleted is out of the memory, but its bytes may still be in "
+                    f"{self.path}: {why}.",
+                    "With no query running, and room on the disk for two more copies of the file, "
+                    "run: robomem edit privacy",
+                )
+            self.rows("DELETE FROM settings WHERE key = 'unscrubbed'")
 
     def _not_a_memory(self) -> InputError:
         return InputError(
@@ -130,17 +206,14 @@ class Store:
         text = str(error)
         if "not a database" in text:
             return self._not_a_memory()
-        if "malformed" in text:
-            return InputError(
-                f"{self.path} is damaged: {text}.",
-                "Restore it from a copy, or replay your logs into a new file.",
-            )
+        if any(sign in text for sign in _SIGNS_OF_DAMAGE):
+            return damage.damaged(self.path, text.partition(" with text")[0])
         if isinstance(error, sqlite3.ProgrammingError):
             fix = "Use a Memory on the thread that opened it, and before it is closed."
         elif "locked" in text or isinstance(error, sqlite3.IntegrityError):
             fix = "Another program may be writing to it. Let that finish, and run this again."
         else:
-            fix = "Check that its folder can be written to, and that the disk has room."
+            fix = "Check that it and its folder can be written to, and that the disk has room."
         return SetupError(
             f"The memory {self.path} cannot be used: {text}.",
             f"{fix} What was stored before is kept.",
