@@ -1,7 +1,8 @@
 """Pictures in the file: how they are encoded, and which may be kept."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -9,11 +10,15 @@ from pydantic import Field
 
 from robomem.detection import Box
 from robomem.geometry import Array
+from robomem.memory.damage import damaged
 from robomem.memory.store import Store
 from robomem.perception.view import BLANK
 from robomem.settings import Settings
 
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
+_DUE = """SELECT id FROM keyframes WHERE time >= :since AND time < :before UNION ALL
+    SELECT id FROM keyframes
+    WHERE ingest = (SELECT max(ingest) FROM keyframes) AND time < :before"""
 
 
 class Privacy(Settings):
@@ -42,7 +47,12 @@ def decode_depth(png: bytes) -> Array:
 
 
 def _decode(data: bytes) -> Array:
-    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
+    image = None
+    with suppress(cv2.error, TypeError):
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if image is None:
+        raise damaged("The memory file", "a picture in it cannot be decoded")
+    return np.asarray(image)
 
 
 def blanked(picture: Array, boxes: Iterable[Box]) -> Array:
@@ -54,10 +64,40 @@ def blanked(picture: Array, boxes: Iterable[Box]) -> Array:
     return picture
 
 
-def expire(store: Store, privacy: Privacy, now: float) -> None:
-    """Delete the pictures that are too old to keep. The evidence drawn from them stays."""
-    if privacy.keep_days is not None:
-        before = now - privacy.keep_days * 86400
-        for table, key in (("pictures", "keyframe"), ("crops", "sighting")):
-            old = f"SELECT id FROM {key}s WHERE time < ?"
-            store.rows(f"DELETE FROM {table} WHERE {key} IN ({old})", before)
+def stored_privacy(store: Store) -> Privacy:
+    return Privacy(**store.setting("privacy") or {})
+
+
+def set_privacy(store: Store, changes: Mapping[str, Any]) -> tuple[int, int]:
+    """Change the file's settings, and delete what they rule out: so many pictures and crops."""
+    old = stored_privacy(store)
+    privacy = Privacy(**old.model_dump() | dict(changes))
+    store.set("privacy", privacy.model_dump())
+    if privacy == old:
+        return 0, 0
+    store.set("expired_before", 0)
+    pictures, crops = expire(store, privacy)
+    if privacy.pictures != "full":
+        pictures += len(store.rows("DELETE FROM pictures RETURNING 1"))
+    if privacy.pictures == "none":
+        crops += len(store.rows("DELETE FROM crops RETURNING 1"))
+    if pictures or crops:
+        store.mark_for_scrubbing()
+    return pictures, crops
+
+
+def expire(store: Store, privacy: Privacy) -> tuple[int, int]:
+    """Delete the pictures and crops that are too old, and count them. Their evidence stays.
+
+    Call it once a keyframe is stored. It reads only the keyframes that have come of age since the
+    last call, and that one, which may be from an old log.
+    """
+    if privacy.keep_days is None:
+        return 0, 0
+    before = (store.value("SELECT max(time) FROM keyframes") or 0) - privacy.keep_days * 86400
+    times = {"since": store.setting("expired_before") or 0, "before": before}
+    store.set("expired_before", before)
+    pictures = store.rows(f"DELETE FROM pictures WHERE keyframe IN ({_DUE}) RETURNING 1", **times)
+    sightings = f"SELECT id FROM sightings WHERE keyframe IN ({_DUE})"
+    crops = store.rows(f"DELETE FROM crops WHERE sighting IN ({sightings}) RETURNING 1", **times)
+    return len(pictures), len(crops)

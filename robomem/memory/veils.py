@@ -1,0 +1,146 @@
+"""Veils keep a forgotten thing out of the memory for as long as it stands where it stood.
+
+A veil is a coarse cloud of points, with no colour, label or embedding. The thing stays in the
+keyframes' depth, so it surprises nobody and the robot does not drive into it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from robomem.geometry import Array, invert, transform
+from robomem.memory import evidence, painting
+from robomem.memory.absence import AbsenceConfig
+from robomem.memory.edits import EditConfig
+from robomem.memory.painting import Bounds
+from robomem.memory.store import Store
+from robomem.memory.tracks import Track
+from robomem.perception.segments import Segment, thin
+from robomem.perception.view import View
+
+_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Veil:
+    """`points` are in the level frame."""
+
+    id: int
+    points: Array
+    spacing: float
+    last_seen: float
+    empty_looks: int
+
+    @property
+    def bounds(self) -> Bounds:
+        return Bounds(self.points.min(axis=0), self.points.max(axis=0))
+
+
+def add(
+    store: Store, level_from_world: Array, track: Track, last_seen: float, config: EditConfig
+) -> None:
+    """Veil a track's place. Its points are tied to a keyframe, whose pose may yet be corrected."""
+    inner = Bounds(track.low, track.high).grown(track.spacing).holds(track.points)
+    most = min(_POINTS, int(np.ceil(track.span / config.veil_spacing)) ** 2 + 8)
+    points, _, spacing = thin(track.points[inner], most)
+    keyframe = evidence.nearest_sighting(store, track.id, last_seen).keyframe
+    pose = _pose(store.value("SELECT pose FROM keyframes WHERE id = ?", keyframe))
+    local = transform(invert(level_from_world @ pose), points).astype("<f4")
+    store.insert(
+        "veils", keyframe=keyframe, points=local.tobytes(), spacing=spacing, last_seen=last_seen
+    )
+
+
+def untie(store: Store, since: float, until: float) -> None:
+    """Move into the world frame the veils whose keyframes are about to be forgotten."""
+    tied = "SELECT veils.id FROM veils JOIN keyframes AS k ON k.id = keyframe WHERE time BETWEEN"
+    ids = {row[0] for row in store.rows(f"{tied} ? AND ?", since, until)}
+    for veil in _read(store, np.eye(4)):
+        if veil.id in ids:
+            points = veil.points.astype("<f4").tobytes()
+            store.update("veils", veil.id, {"keyframe": None, "points": points})
+
+
+def hide(
+    store: Store,
+    view: View,
+    picture: Array,
+    segments: Sequence[Segment],
+    tracks: Sequence[Track],
+    config: EditConfig,
+) -> tuple[Array, list[Segment]]:
+    """A picture and its segments without the forgotten things, but with what is on or in them."""
+    for veil in _in_view(store, view):
+        bounds, tree = veil.bounds.grown(config.margin), KDTree(veil.points)
+        known = [Bounds(t.low, t.high) for t in tracks if t.shown and t.span < veil.bounds.span]
+        segments = [s for s in segments if not _is_veiled(s, veil, tree, known, config)]
+        outlined = [Bounds(s.points.min(axis=0), s.points.max(axis=0)) for s in segments]
+        spared = known + [other for other in outlined if other.span < veil.bounds.span / 2]
+        mask = painting.covered(bounds, view.level_from_camera, view.intrinsics, view.depth)
+        picture = painting.painted(picture, mask & ~painting.among(spared, view.points))
+    return picture, list(segments)
+
+
+def check(store: Store, view: View, config: AbsenceConfig) -> None:
+    """Remove the veils whose places have been seen empty. The view's pose must be trusted."""
+    for veil in _in_view(store, view):
+        local = transform(invert(view.level_from_camera), veil.points)
+        rows, columns, inside = view.intrinsics.project(local, view.shape)
+        z, depth = local[:, 2], view.depth[rows, columns]
+        slack = config.tolerance * (1 + z) + veil.spacing / 2
+        judged = inside & (depth > 0) & (z < view.config.max_range)
+        passed = np.mean(judged & (view.nearest[rows, columns] > z + slack))
+        met = np.mean(judged & (np.abs(depth - z) <= slack))
+        if view.frame.time <= veil.last_seen:
+            continue
+        if passed >= config.seen_through and veil.empty_looks + 1 >= config.empty_looks:
+            store.rows("DELETE FROM veils WHERE id = ?", veil.id)
+        elif passed >= config.seen_through:
+            store.update("veils", veil.id, {"empty_looks": veil.empty_looks + 1})
+        elif met > passed and veil.empty_looks:
+            store.update("veils", veil.id, {"empty_looks": 0})
+
+
+def _is_veiled(
+    segment: Segment, veil: Veil, tree: KDTree, known: Sequence[Bounds], config: EditConfig
+) -> bool:
+    """It is in the thing's place, and is either of its size or a piece of its surface."""
+    points = segment.points
+    inside = veil.bounds.grown(config.margin).holds(points) & ~painting.among(known, points)
+    on_it = tree.query(points)[0] < max(veil.spacing, config.margin)
+    large = np.linalg.norm(np.ptp(points, axis=0)) > veil.bounds.span / 2
+    standing = points[:, 2].max() > veil.bounds.high[2] + config.margin
+    piece = on_it.mean() > config.veiled and not standing
+    return bool(inside.mean() > config.veiled and (large or piece))
+
+
+def _in_view(store: Store, view: View) -> list[Veil]:
+    level_from_world = view.level_from_camera @ invert(view.world_from_camera)
+    return [
+        veil
+        for veil in _read(store, level_from_world)
+        if veil.bounds.grown(veil.spacing).may_show(
+            view.level_from_camera, view.intrinsics, view.shape[::-1]
+        )
+    ]
+
+
+def _read(store: Store, level_from_world: Array) -> list[Veil]:
+    rows = store.rows(
+        "SELECT veils.id, points, pose, spacing, last_seen, empty_looks"
+        " FROM veils LEFT JOIN keyframes AS k ON k.id = keyframe ORDER BY veils.id"
+    )
+    return [
+        Veil(
+            veil,
+            transform(level_from_world @ _pose(pose), np.frombuffer(points, "<f4").reshape(-1, 3)),
+            *rest,
+        )
+        for veil, points, pose, *rest in rows
+    ]
+
+
+def _pose(stored: bytes | None) -> Array:
+    return np.eye(4) if stored is None else np.frombuffer(stored, "<f8").reshape(4, 4)
