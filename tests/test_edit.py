@@ -258,6 +258,10 @@ def test_every_table_declares_what_it_refers_to(memory):
     }
     outliving = {("tracks", "object"), ("room_ids", "keyframe"), ("room_names", "keyframe")}
     assert named - declared <= outliving
+    stamps = {"time", "first", "last", "taken", "released", "since", "until"}
+    timed = {table for table in dump(memory) if erasing.columns(store, table) & stamps}
+    tied = {reference.table for reference in erasing.references(store, "keyframes")}
+    assert timed - tied == {"keyframes", "forgotten_times"}
 
 
 def test_a_table_that_is_added_later_is_forgotten_too(home):

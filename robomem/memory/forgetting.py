@@ -74,6 +74,10 @@ def forget(
     ids = json.dumps(sorted(doomed))
     crops = f"sighting IN (SELECT id FROM sightings WHERE track {erasing.AMONG})"
     counts += erasing.delete(store, "crops", crops, ids=ids)
+    # That the gripper held something stays, or else it would take what it is carried past.
+    store.rows(
+        f"UPDATE grips SET keyframe = NULL, point = NULL WHERE track {erasing.AMONG}", ids=ids
+    )
     painted = {key for place in places for key in _paint(store, conclusions, config, *place)}
     return counts + erasing.empty_tracks(store, doomed) + Counter(painted=len(painted))
 

@@ -33,6 +33,7 @@ def forget_between(
     counts: Counter[str] = Counter()
     for table in _tables_of_runs(store):
         counts += _cut_runs(store, table, span)
+    erasing.delete(store, "grips", f"taken {_IN_RANGE} OR released {_IN_RANGE}", **span)
     veils.untie(store, since, until)
     _retie_runs(store, span)
     ingests = f"SELECT ingest FROM keyframes WHERE time {_IN_RANGE}"
