@@ -77,6 +77,20 @@ def test_a_kill_while_the_file_is_made_leaves_no_half_of_one(tmp_path):
 
 
 @posix
+def test_a_kill_after_the_last_frame_does_not_lose_what_is_concluded_then(tmp_path):
+    log = write_log(tmp_path / "log", tour(ROOM)[::3])
+
+    def play(name, on_progress=lambda *_: None):
+        with open_memory(tmp_path / name) as memory:
+            robomem.replay(log, memory, up="+z", on_progress=on_progress)
+            return dump(memory)
+
+    with killed_after(lambda pause: play("killed.db", lambda _, n, of: n == of and pause())):
+        pass
+    assert play("killed.db") == play("unbroken.db")
+
+
+@posix
 def test_a_new_file_does_not_inherit_the_wal_of_a_deleted_one(file):
     def visit(pause):
         pause(show(open_memory(file), tour(ROOM)[3:4]))
@@ -110,9 +124,10 @@ def test_the_lock_ends_with_a_replay_and_leaves_no_file(file, tmp_path):
     with open_memory(file) as first, open_memory(file) as second:
         (mug,) = labelled(second, "mug")
 
-        def meanwhile(*_):
-            with pytest.raises(robomem.SetupError, match="Another program"):
-                second.edit.name(mug.id, "early")
+        def meanwhile(_, done, total):
+            if done < total:
+                with pytest.raises(robomem.SetupError, match="Another program"):
+                    second.edit.name(mug.id, "early")
 
         robomem.replay(log, first, up="+z", on_progress=meanwhile)
         second.edit.name(mug.id, "late")

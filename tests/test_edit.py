@@ -153,6 +153,14 @@ def test_two_seen_far_apart_at_once_are_not_merged(home):
     assert dump(home) == before
 
 
+def test_a_room_keeps_the_name_that_it_is_given(memory):
+    show(memory, [shoot(ROOM, i, yaw=45 * i) for i in range(8)])
+    memory.edit.rename_room("room", "Dad's den")
+    show(memory, tour((DESK, SIDEBOARD, BOOK, MOVED), DAY))
+    memory.edit.forget(the(memory, "book").id)
+    assert the(memory, "mug").room.name == "Dad's den"
+
+
 def test_bad_arguments_say_what_to_do_and_change_nothing(home):
     mug, before = the(home, "mug").id, dump(home)
     for edit, message in [
@@ -205,7 +213,7 @@ def test_a_forgotten_object_stays_out_and_costs_no_keyframes(home, label):
     assert home.store.value("SELECT count(*) FROM keyframes") == before + 1  # a visit's first
     look_closely(home, [shoot(ROOM, 2 * DAY, yaw=90, eye=(1.4, -1.3, 1.4), pitch=35)])
     assert labels(home) == rest and {thing.status for thing in home.objects()} == {"present"}
-    assert pixels_of(home, label) < (1 if label == "mug" else 3000)
+    assert pixels_of(home, label) <= (0 if label == "mug" else 200)  # round the things on it
 
 
 def test_things_on_a_forgotten_desk_are_still_learned(home):

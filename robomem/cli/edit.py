@@ -65,6 +65,24 @@ def merge(
 
 
 @app.command()
+def room(
+    room: Annotated[str, typer.Argument(help="Its id, or its present name.")],
+    name: Annotated[str, typer.Argument(help="Such as study.")],
+    memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
+    config: options.ConfigName = None,
+    overrides: options.Overrides = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rename a room."""
+    with options.open_memory(memory_file, config, overrides, None) as memory:
+        renamed = memory.edit.rename_room(room, name)
+    if as_json:
+        output.print_json({"room": renamed.ref})
+    else:
+        print(f"The room {renamed.id} is now called {renamed.name}.")
+
+
+@app.command()
 def forget(
     object_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="An object.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="All from then on.")] = None,

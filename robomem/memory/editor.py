@@ -16,6 +16,7 @@ from robomem.memory.conclusions import Conclusions
 from robomem.memory.forgetting import Removed
 from robomem.memory.objects import Object
 from robomem.memory.reembedding import Embedded
+from robomem.memory.rooms import Room, rename_room
 from robomem.memory.visits import latest_time
 from robomem.models import ModelConfig, Models
 
@@ -46,6 +47,12 @@ class Editor:
             if a != b:
                 merging.merge(self._store, conclusions, self._memory.config, a, b)
             return self._object(a)
+
+    def rename_room(self, room: str, name: str) -> Room:
+        """Give the room with this id or name another name."""
+        with self._update() as conclusions:
+            conclusions.update_rooms()  # in mid-visit, they have yet to be found
+            return rename_room(self._store, room, self._text(name, "name"))
 
     def forget(self, object_id: str) -> Removed:
         """Remove an object for good, and keep it out while it stands where it stood."""

@@ -49,6 +49,9 @@ def forget_between(
     merged = f"tracks WHERE merged_into {erasing.AMONG}"
     lost |= {row[0] for row in store.rows(f"SELECT id FROM {merged}", ids=json.dumps([*lost]))}
     counts += erasing.empty_tracks(store, lost)
+    objects = f"SELECT object FROM tracks WHERE id {erasing.AMONG}"
+    others = f"SELECT id FROM tracks WHERE shown AND object IN ({objects})"  # they shared its votes
+    looked_for |= {row[0] for row in store.rows(others, ids=json.dumps([*lost]))}
     _conclude(store, conclusions, sorted(sighted - lost), sorted(looked_for - sighted - lost))
     edits.apply(store, lost)
     return counts

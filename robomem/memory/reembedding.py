@@ -22,7 +22,7 @@ from robomem.perception.segments import extent, sides_cut_off
 
 _BATCH = 32  # crops that are decoded at a time
 _CROP = """SELECT s.id, jpeg, box, detector_label, detector_score, labels, points,
-    pose, width, height
+    stands, pose, width, height
     FROM crops JOIN sightings AS s ON s.id = sighting JOIN keyframes AS k ON k.id = keyframe
     WHERE sighting > ? ORDER BY sighting LIMIT ?"""
 # With max(), SQLite takes the other columns from the row that has it.
@@ -118,7 +118,7 @@ def _labels(describer: Describer, level_from_world: Array, row: sqlite3.Row, vec
     size = extent(transform(level_pose(level_from_world, row["pose"]), points))
     cut_off = sides_cut_off(json.loads(row["box"]), row["width"], row["height"]) > 0
     detected = row["detector_label"], row["detector_score"]
-    return json.dumps(describer.labels(vector, size, cut_off, *detected))
+    return json.dumps(describer.labels(vector, size, cut_off, bool(row["stands"]), *detected))
 
 
 def _packed(vector: Array) -> bytes:

@@ -106,14 +106,17 @@ def check(store: Store, view: View, config: AbsenceConfig) -> None:
 def _is_veiled(
     segment: Segment, veil: Veil, tree: KDTree, known: Sequence[Bounds], config: EditConfig
 ) -> bool:
-    """It is in the thing's place, and is either of its size or a piece of its surface."""
-    points = segment.points
-    inside = veil.bounds.grown(config.margin).holds(points) & ~painting.among(known, points)
-    on_it = tree.query(points)[0] < max(veil.spacing, config.margin)
-    large = np.linalg.norm(np.ptp(points, axis=0)) > veil.bounds.span / 2
-    standing = points[:, 2].max() > veil.bounds.high[2] + config.margin
+    """It is in the thing's place, and is of its size, a piece of its surface or a new side."""
+    points, bounds = segment.points, veil.bounds
+    inside = bounds.grown(config.margin).holds(points) & ~painting.among(known, points)
+    size = np.linalg.norm(np.ptp(points, axis=0)) / bounds.span
+    slack = max(veil.spacing, config.margin)
+    on_it = tree.query(points)[0] < slack
+    if size > 1 / 4:  # smaller things stand at the front of a shelf
+        on_it |= ~bounds.grown(-slack).holds(points)
+    standing = points[:, 2].max() > bounds.high[2] + config.margin
     piece = on_it.mean() > config.veiled and not standing
-    return bool(inside.mean() > config.veiled and (large or piece))
+    return bool(inside.mean() > config.veiled and (size > 1 / 2 or piece))
 
 
 def _in_view(store: Store, view: View) -> list[Veil]:
