@@ -223,11 +223,13 @@ def test_things_on_a_forgotten_desk_are_still_learned(home):
     assert all(pixels_of(home, label) > 500 for label in ("book", "cardboard box", "mug"))
 
 
-def test_the_trace_goes_once_the_place_is_seen_empty(home):
+def test_the_veil_lifts_once_the_place_is_seen_empty(home):
     mug = the(home, "mug").id
     home.edit.forget(mug)
     show(home, glance((DESK, BOOK), DAY))
-    assert dump(home)["veils"] == []
+    assert column(home, "SELECT length(points) / 12 FROM veils WHERE gone_at") == [6]
+    look_closely(home, glance(ROOM, 3600))  # an older log
+    assert not labelled(home, "mug")
     show(home, glance(ROOM, 2 * DAY))
     assert the(home, "mug").id != mug
 
@@ -269,7 +271,7 @@ def test_every_table_declares_what_it_refers_to(memory):
     stamps = {"time", "first", "last", "taken", "released", "since", "until"}
     timed = {table for table in dump(memory) if erasing.columns(store, table) & stamps}
     tied = {reference.table for reference in erasing.references(store, "keyframes")}
-    assert timed - tied == {"keyframes", "forgotten_times"}
+    assert timed - tied == {"keyframes", "forgotten_times", "watches"}  # gaps.py names these
 
 
 def test_a_table_that_is_added_later_is_forgotten_too(home):

@@ -18,6 +18,8 @@ _OF_OBJECT = "FROM edits JOIN tracks ON tracks.id = track WHERE object = ?"
 class EditConfig(Settings):
     margin: float = Field(0.04, gt=0)
     """Metres round a forgotten thing's bounds that are painted out and veiled with it."""
+    margin_share: float = Field(0.03, ge=0)
+    """A further margin, as a share of its size, since bounds leave out the outermost points."""
     veil_spacing: float = Field(0.03, gt=0)
     """The least metres between the points that mark where a forgotten thing stands."""
     veiled: float = Field(0.6, gt=0, le=1)

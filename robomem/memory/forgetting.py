@@ -31,7 +31,7 @@ class Removed:
         objects: The ids of those that the memory no longer lists.
         looks, readings: Runs of frames that checked a place, or read a state.
         painted: Pictures and crops that stay, with a forgotten thing painted out.
-        veils: Places that are marked, so that the thing there is not learned again.
+        veils: Places where it still stands, which are marked so that it is not learned again.
     """
 
     objects: tuple[str, ...] = ()
@@ -68,9 +68,8 @@ def forget(
         spared, scraps = _within(store, conclusions, config, track, stay, doomed)
         doomed |= scraps
         places.append((track, stay, spared))
-        if stay.gone_at is None:
-            veils.add(store, level, track, stay.last_seen, config.edits)
-            counts["veils"] += 1
+        veils.add(store, level, track, stay, config.edits)
+        counts["veils"] += stay.gone_at is None
     ids = json.dumps(sorted(doomed))
     crops = f"sighting IN (SELECT id FROM sightings WHERE track {erasing.AMONG})"
     counts += erasing.delete(store, "crops", crops, ids=ids)
@@ -91,7 +90,7 @@ def _within(
     doomed: set[str],
 ) -> tuple[list[tuple[Bounds, stays.Stay]], set[str]]:
     """The smaller objects on or in a track; and the scraps of it that never became objects."""
-    bounds = Bounds(track.low, track.high).grown(config.edits.margin)
+    bounds = Bounds(track.low, track.high).widened(config.edits)
     spared, scraps = [], set()
     for other_id, shown, listed in store.rows(_WITHIN, *bounds.low, *bounds.high, stay.first_seen):
         other = conclusions.tracks[other_id]
@@ -114,7 +113,7 @@ def _paint(
 ) -> set[str | int]:
     """Paint every keyframe from the time in which its place was not known to be empty."""
     keyframes, bounds = conclusions.keyframes, Bounds(track.low, track.high)
-    bounds = bounds.grown(config.edits.margin)
+    bounds = bounds.widened(config.edits)
     boxes: dict[str, list[tuple[float, float, float, float]]] = {}
     for keyframe, box in store.rows(
         "SELECT keyframe, box FROM sightings WHERE track = ?", track.id

@@ -13,6 +13,7 @@ from robomem.detection import Box
 from robomem.frame import Intrinsics
 from robomem.geometry import Array, invert, transform
 from robomem.memory import pictures
+from robomem.memory.edits import EditConfig
 from robomem.memory.keyframes import Keyframe
 from robomem.memory.store import Store
 from robomem.perception.describer import crop_window
@@ -34,6 +35,10 @@ class Bounds:
 
     def grown(self, margin: float) -> "Bounds":
         return Bounds(self.low - margin, self.high + margin)
+
+    def widened(self, config: EditConfig) -> "Bounds":
+        """Enough to hold all of a thing whose seen surface had these bounds."""
+        return self.grown(config.margin + config.margin_share * self.span)
 
     def holds(self, points: Array) -> Array:
         return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))

@@ -15,8 +15,10 @@ from robomem.memory import evidence, painting
 from robomem.memory.absence import AbsenceConfig
 from robomem.memory.edits import EditConfig
 from robomem.memory.painting import Bounds
+from robomem.memory.stays import Stay
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track
+from robomem.perception.gate import Departure
 from robomem.perception.segments import Segment, thin
 from robomem.perception.view import View
 
@@ -30,7 +32,9 @@ class Veil:
     id: int
     points: Array
     spacing: float
+    since: float
     last_seen: float
+    gone_at: float | None
     empty_looks: int
 
     @property
@@ -39,17 +43,24 @@ class Veil:
 
 
 def add(
-    store: Store, level_from_world: Array, track: Track, last_seen: float, config: EditConfig
+    store: Store, level_from_world: Array, track: Track, stay: Stay, config: EditConfig
 ) -> None:
     """Veil a track's place. Its points are tied to a keyframe, whose pose may yet be corrected."""
     inner = Bounds(track.low, track.high).grown(track.spacing).holds(track.points)
     most = min(_POINTS, int(np.ceil(track.span / config.veil_spacing)) ** 2 + 8)
     points, _, spacing = thin(track.points[inner], most)
-    keyframe = evidence.nearest_sighting(store, track.id, last_seen).keyframe
+    points = points if stay.gone_at is None else points[_outermost(points)]
+    keyframe = evidence.nearest_sighting(store, track.id, stay.last_seen).keyframe
     pose = _pose(store.value("SELECT pose FROM keyframes WHERE id = ?", keyframe))
     local = transform(invert(level_from_world @ pose), points).astype("<f4")
     store.insert(
-        "veils", keyframe=keyframe, points=local.tobytes(), spacing=spacing, last_seen=last_seen
+        "veils",
+        keyframe=keyframe,
+        points=local.tobytes(),
+        spacing=spacing,
+        since=stay.empty_before or 0,
+        last_seen=stay.last_seen,
+        gone_at=stay.gone_at,
     )
 
 
@@ -73,7 +84,7 @@ def hide(
 ) -> tuple[Array, list[Segment]]:
     """A picture and its segments without the forgotten things, but with what is on or in them."""
     for veil in _in_view(store, view):
-        bounds, tree = veil.bounds.grown(config.margin), KDTree(veil.points)
+        bounds, tree = veil.bounds.widened(config), KDTree(veil.points)
         known = [Bounds(t.low, t.high) for t in tracks if t.shown and t.span < veil.bounds.span]
         segments = [s for s in segments if not _is_veiled(s, veil, tree, known, config)]
         outlined = [Bounds(s.points.min(axis=0), s.points.max(axis=0)) for s in segments]
@@ -84,8 +95,10 @@ def hide(
 
 
 def check(store: Store, view: View, config: AbsenceConfig) -> None:
-    """Remove the veils whose places have been seen empty. The view's pose must be trusted."""
+    """Lift the veils whose places have been seen empty. The view's pose must be trusted."""
     for veil in _in_view(store, view):
+        if veil.gone_at is not None or view.frame.time <= veil.last_seen:
+            continue
         local = transform(invert(view.level_from_camera), veil.points)
         rows, columns, inside = view.intrinsics.project(local, view.shape)
         z, depth = local[:, 2], view.depth[rows, columns]
@@ -93,14 +106,27 @@ def check(store: Store, view: View, config: AbsenceConfig) -> None:
         judged = inside & (depth > 0) & (z < view.config.max_range)
         passed = np.mean(judged & (view.nearest[rows, columns] > z + slack))
         met = np.mean(judged & (np.abs(depth - z) <= slack))
-        if view.frame.time <= veil.last_seen:
-            continue
         if passed >= config.seen_through and veil.empty_looks + 1 >= config.empty_looks:
-            store.rows("DELETE FROM veils WHERE id = ?", veil.id)
+            stored = store.value("SELECT points FROM veils WHERE id = ?", veil.id)
+            points = np.frombuffer(stored, "<f4").reshape(-1, 3)[_outermost(veil.points)]
+            store.update("veils", veil.id, {"gone_at": view.frame.time, "points": points.tobytes()})
         elif passed >= config.seen_through:
             store.update("veils", veil.id, {"empty_looks": veil.empty_looks + 1})
         elif met > passed and veil.empty_looks:
             store.update("veils", veil.id, {"empty_looks": 0})
+
+
+def departures(store: Store, level_from_world: Array, time: float) -> list[Departure]:
+    """Old keyframes still have the thing's shape, so the gate must know that it has gone."""
+    return [
+        Departure(veil.gone_at, veil.bounds.low, veil.bounds.high)
+        for veil in _read(store, level_from_world)
+        if veil.gone_at is not None and veil.gone_at <= time
+    ]
+
+
+def _outermost(points: Array) -> Array:
+    return np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])
 
 
 def _is_veiled(
@@ -108,7 +134,7 @@ def _is_veiled(
 ) -> bool:
     """It is in the thing's place, and is of its size, a piece of its surface or a new side."""
     points, bounds = segment.points, veil.bounds
-    inside = bounds.grown(config.margin).holds(points) & ~painting.among(known, points)
+    inside = bounds.widened(config).holds(points) & ~painting.among(known, points)
     size = np.linalg.norm(np.ptp(points, axis=0)) / bounds.span
     slack = max(veil.spacing, config.margin)
     on_it = tree.query(points)[0] < slack
@@ -124,7 +150,8 @@ def _in_view(store: Store, view: View) -> list[Veil]:
     return [
         veil
         for veil in _read(store, level_from_world)
-        if veil.bounds.grown(veil.spacing).may_show(
+        if veil.since < view.frame.time < (veil.gone_at or np.inf)
+        and veil.bounds.grown(veil.spacing).may_show(
             view.level_from_camera, view.intrinsics, view.shape[::-1]
         )
     ]
@@ -132,7 +159,7 @@ def _in_view(store: Store, view: View) -> list[Veil]:
 
 def _read(store: Store, level_from_world: Array) -> list[Veil]:
     rows = store.rows(
-        "SELECT veils.id, points, pose, spacing, last_seen, empty_looks"
+        "SELECT veils.id, points, pose, spacing, since, last_seen, gone_at, empty_looks"
         " FROM veils LEFT JOIN keyframes AS k ON k.id = keyframe ORDER BY veils.id"
     )
     return [

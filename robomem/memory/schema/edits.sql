@@ -9,12 +9,14 @@ CREATE TABLE edits (                     -- the newest of a kind holds for all o
 );
 CREATE INDEX edits_by_track ON edits (track);
 
-CREATE TABLE veils (                     -- where a forgotten thing still stands
+CREATE TABLE veils (                     -- where a forgotten thing stands, or stood
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     keyframe TEXT REFERENCES keyframes (id),
     points BLOB NOT NULL,                -- Nx3 <f4 in that keyframe's frame; the world's if NULL
     spacing REAL NOT NULL,               -- metres between them
+    since REAL NOT NULL,                 -- its place was last seen empty before it came; else 0
     last_seen REAL NOT NULL,
+    gone_at REAL,                        -- from then on, only the points that give its bounds are kept
     empty_looks INTEGER NOT NULL DEFAULT 0  -- frames in a row that have seen through it
 );
 
