@@ -109,6 +109,7 @@ def main() -> None:
                 if differing := [table for table in unbroken if resumed[table] != unbroken[table]]:
                     failures += 1
                     print(f"Killed with {frames} frames stored; differs in {', '.join(differing)}.")
+                print(f"{stored.total()} kills, {failures} failed", end="\r", file=sys.stderr)
     print(f"Killed before the file was made: {stored.pop(None, 0)}")
     print(f"Kills by frames stored: {dict(sorted(stored.items(), key=lambda item: item[0] or 0))}")
     print(f"{arguments.kills - failures} of {arguments.kills} resumed to the same memory.")
