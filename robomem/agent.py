@@ -119,7 +119,7 @@ class Agent:
             self._mapper.finish()
 
     def _mapper_for(self, frame: Frame) -> Mapper:
-        if self._mapper is None:
+        if self._mapper is None or self._mapper.models is not self.memory.models:  # embedded anew
             up = self._up or self.memory.up
             if up is None:
                 raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.detection import Detection, box_area, box_overlap
 from robomem.geometry import Array
-from robomem.memory import evidence
+from robomem.memory import evidence, veils
 from robomem.memory.absence import Verdict
 from robomem.memory.association import Association
 from robomem.memory.memory import Memory
@@ -63,6 +63,9 @@ class Looker:
                 box_overlap(segment.box, box) > 0.5 * box_area(segment.box) for box in people
             )
         ]
+        picture, segments = veils.hide(
+            self._memory.store, view, picture, segments, tracks, self._config.edits
+        )
         overlaps = self._association.overlaps(view, segments, tracks)
         wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
         wanted = [i for i in wanted if focus is None or _in_focus(view, segments[i], focus)]

@@ -8,12 +8,13 @@ from robomem.detection import Detection
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, transform
 from robomem.looking import Looker
+from robomem.memory import gaps, veils
 from robomem.memory.absence import Verdict
 from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
 from robomem.memory.states import Reading
 from robomem.memory.update import Findings, Updater
-from robomem.memory.visits import Visit
+from robomem.memory.visits import Visit, count_dropped
 from robomem.memory.watching import Watcher
 from robomem.memory.waypoints import Calm
 from robomem.perception import gate
@@ -30,6 +31,7 @@ class Mapper:
         self, memory: Memory, visit: Visit, up: Vector, perceiver: Perceiver | None = None
     ) -> None:
         self._store, self._visit, self._config = memory.store, visit, memory.config
+        self.models = memory.models
         self._looker = Looker(memory, perceiver)
         self._watcher = Watcher(
             memory.models, memory.vocabulary, memory.store, memory.config.states
@@ -51,6 +53,16 @@ class Mapper:
         attention: gate.Attention = "normal",
     ) -> None:
         """Fold one frame into memory. Whatever the attention, its depth checks what is known."""
+        self._store.begin_visit()
+        if gaps.is_forgotten(self._store, frame.time):
+            count_dropped(self._store, self._visit, "forgotten")
+            return
+        with self._store.diagnosed():
+            self._fold(frame, detections, attention)
+
+    def _fold(
+        self, frame: Frame, detections: Sequence[Detection] | None, attention: gate.Attention
+    ) -> None:
         config = self._config
         self._updater.catch_up()
         eye = transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
@@ -58,9 +70,9 @@ class Mapper:
         box = self._reach(view)
         tracks = self._tracks.within(*box, frame.time)
         references = self._keyframes.references(view, config.gate.references)
-        surprise = gate.measure(
-            view, references, self._tracks.departures(*box, frame.time), config.gate
-        )
+        departures = self._tracks.departures(*box, frame.time)
+        departures += veils.departures(self._store, self._keyframes.level_from_world, frame.time)
+        surprise = gate.measure(view, references, departures, config.gate)
         trusted = surprise.agreement >= config.absence.min_agreement
         verdicts = self._checker.check(view, tracks) if trusted else {}
         news = {
@@ -93,6 +105,7 @@ class Mapper:
         """Draw the conclusions that wait for the end of a visit. More frames may still follow."""
         with self._store.transaction():
             self._conclusions.update_rooms()
+        self._store.end_visit()
 
     def _reach(self, view: View) -> tuple[Array, Array]:
         seen = np.vstack([view.points[::4, ::4][view.depth[::4, ::4] > 0], view.eye])

@@ -112,16 +112,20 @@ def _play(
         mapper.load_models()
         loading = time.perf_counter() - began
         for item in log.frames(skip=done):
-            if isinstance(item, Dropped):
-                visits.count_dropped(memory.store, visit, item.reason)
-                examples.setdefault(item.reason, item.message)
-            else:
-                mapper.observe(item)
             done += 1
+            with memory.store.transaction():  # a log that is all stored is never played again
+                if isinstance(item, Dropped):
+                    visits.count_dropped(memory.store, visit, item.reason)
+                    examples.setdefault(item.reason, item.message)
+                else:
+                    mapper.observe(item)
+                if done == len(log):
+                    mapper.finish()
             on_progress(log.name, done, len(log))
-        mapper.finish()
     stored = visits.progress(memory.store, visit)
     if not stored.frames:
+        if "forgotten" in stored.dropped:
+            examples["forgotten"] = "Its time was forgotten in this memory. Give another --start."
         raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))
     report.frames += stored.frames
     report.keyframes += stored.keyframes

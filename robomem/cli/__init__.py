@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from robomem.cli import ask, changes, demo, find, objects, output, patrol, replay
+from robomem.cli import ask, changes, demo, edit, find, objects, output, patrol, replay
 from robomem.cli.eval import evaluate
 from robomem.errors import RobomemError
 
@@ -26,6 +26,7 @@ for command in (
 ):
     app.command()(command)
 app.command("eval")(evaluate)
+app.add_typer(edit.app, name="edit")
 
 
 def main() -> None:

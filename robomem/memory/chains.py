@@ -50,7 +50,10 @@ def regroup(store: Store, tracks: Iterable[str]) -> None:
                 groups.merge(row["id"], other)
     for group in groups.subsets():
         shown = {rows[track]["object"] for track in group if rows[track]["shown"]}
-        name = min(group, key=lambda t: (t not in shown, not rows[t]["shown"], rows[t]["number"]))
+        name = min(
+            group,
+            key=lambda t: (t not in shown, not (t in shown or rows[t]["shown"]), rows[t]["number"]),
+        )
         for track in group:
             if rows[track]["object"] != name:
                 store.update("tracks", track, {"object": name})

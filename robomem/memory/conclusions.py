@@ -98,6 +98,7 @@ class Conclusions:
             self._set_shown(track, bool(linked))
 
     def _set_shown(self, track: str, shown: bool) -> None:
+        shown = shown or edits.vouch_for(self._store, track)
         sql = "UPDATE tracks SET shown = ?, revised = ? WHERE id = ? AND shown != ?"
         self._store.rows(sql, shown, self._store.setting("ingest"), track, shown)
 
@@ -159,7 +160,11 @@ class Conclusions:
         for other in self._neighbours(track, time):
             if (
                 other.id != track.id
-                and are_one(track, other, self.tracks.vocabulary, self._config.fragments)
+                and (
+                    are_one(track, other, self.tracks.vocabulary, self._config.fragments)
+                    or edits.join(self._store, track, other, self._config.edits)
+                )
+                and not edits.tell_apart(self._store, track.id, other.id)
                 and not (self._without(track, other) or self._without(other, track))
             ):
                 merged = self.tracks.merge(track.id, other.id)

@@ -5,6 +5,7 @@ from pathlib import Path
 from robomem.memory.absence import AbsenceConfig
 from robomem.memory.association import AssociationConfig
 from robomem.memory.changes import ChangeConfig
+from robomem.memory.edits import EditConfig
 from robomem.memory.fragments import FragmentConfig
 from robomem.memory.habits.model import HabitConfig
 from robomem.memory.identity import IdentityConfig
@@ -45,6 +46,7 @@ class MemoryConfig(Settings):
     changes: ChangeConfig = ChangeConfig()
     states: StateConfig = StateConfig()
     rooms: RoomConfig = RoomConfig()
+    edits: EditConfig = EditConfig()
     search: SearchConfig = SearchConfig()
     short_term: ShortTermConfig = ShortTermConfig()
     habits: HabitConfig = HabitConfig()

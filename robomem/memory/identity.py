@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from pydantic import Field
 
-from robomem.memory import chains, stays
+from robomem.memory import chains, edits, stays
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
 from robomem.perception.colors import gap_in_any_light
@@ -153,6 +153,8 @@ class Identity:
         if len(set(objects)) == 1 or store.value(
             "SELECT follows FROM tracks WHERE id = ?", follower
         ):
+            return False
+        if edits.tell_apart(store, leader, follower):
             return False
         both = sorted(
             (

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -18,16 +18,17 @@ from robomem.memory import chains, search
 from robomem.memory.changes import Change, Changes, Period
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
+from robomem.memory.editor import Editor
 from robomem.memory.graph import scene_graph
 from robomem.memory.habits.forecast import Habits, Whereabouts
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.objects import Evidence, Match, Object, Objects
-from robomem.memory.pictures import Privacy, decode_picture
+from robomem.memory.pictures import decode_picture, set_privacy
 from robomem.memory.rooms import RoomRef, Rooms
 from robomem.memory.short_term import ShortTerm
 from robomem.memory.store import Store
 from robomem.memory.support import REACH
-from robomem.models import ModelConfig, Models
+from robomem.models import DEFAULT_EMBEDDER, ModelConfig, Models
 from robomem.perception.vocabulary import Vocabulary, load_vocabulary
 from robomem.settings import is_class_path
 
@@ -62,7 +63,7 @@ class Memory:
         create: bool = True,
         models: Callable[[ModelConfig], Models] = Models,
     ) -> None:
-        self._make_models = models
+        self._make_models = lru_cache(maxsize=2)(models)
         self.path, self.config = Path(path).expanduser(), config or MemoryConfig()
         given_zone = times.zone(timezone)
         self.store = Store(self.path, create=create)
@@ -77,7 +78,7 @@ class Memory:
         self.short_term = ShortTerm(
             self.store, self._objects, self._changes, self.config.short_term
         )
-        self._has_written = False
+        self.edit = Editor(self, self._make_models)
 
     def __enter__(self) -> "Memory":
         return self
@@ -87,8 +88,7 @@ class Memory:
 
     def close(self) -> None:
         try:
-            if self._has_written:  # a visit of live frames has no other end
-                self._has_written = False
+            if self.store.visiting and self.up:  # a visit of live frames has no other end
                 with self.store.transaction():
                     self.conclusions().update_rooms()
         finally:
@@ -201,7 +201,7 @@ class Memory:
     def vocabulary(self) -> Vocabulary:
         return load_vocabulary(self.config.vocabulary)
 
-    @cached_property
+    @property
     def models(self) -> Models:
         """The config's models. Embeddings only compare within a model, so the file's is used."""
         stored, named = self.store.setting("embedder"), self.config.models.embedder
@@ -211,11 +211,14 @@ class Memory:
                 f"{self.path} holds embeddings from '{stored}', which the config does not name.",
                 f"Use --set models.embedder={stored}, or replay your logs into a new memory.",
             )
-        config = self.config.models.model_copy(update={"embedder": stored or named})
+        config = self.config.models.model_copy(
+            update={"embedder": stored or named or DEFAULT_EMBEDDER}
+        )
         return self._make_models(config)
 
     def prepare_to_write(self, up: Vector) -> Vector:
         """Settle what must hold for all of the file's evidence, and return the file's "up"."""
+        self.store.begin_visit()
         _ = self.models.embedder  # one that cannot be loaded must not become the file's
         with self.store.transaction():
             known = self.up or up
@@ -225,11 +228,10 @@ class Memory:
                     f"{self.path}, so the two are not in one world frame.",
                     "Give --memory a new file, or --up if the input's direction is wrong.",
                 )
-            privacy = self.store.setting("privacy") or Privacy().model_dump()
-            self.store.set("privacy", privacy | self.config.privacy.model_dump(exclude_unset=True))
+            set_privacy(self.store, self.config.privacy.model_dump(exclude_unset=True))
             self.store.set("embedder", self.models.embedder_name)
             self.store.set("up", known)
-        self._has_written = True
+        self.store.scrub()
         return known
 
     def conclusions(self) -> Conclusions:

@@ -8,7 +8,7 @@ import cv2
 
 from robomem.errors import SetupError
 from robomem.geometry import Array, invert
-from robomem.memory import evidence, pictures, states, stays, visits
+from robomem.memory import edits, evidence, pictures, states, stays, veils, visits
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.evidence import Stamp
@@ -65,13 +65,13 @@ class Updater:
         self._keyframes, self._tracks = conclusions.keyframes, conclusions.tracks
         self._waypoints = Waypoints(store, self._keyframes.level_from_world)
         self._ingest = 0
-        self._privacy = pictures.Privacy(**store.setting("privacy"))
+        self._privacy = pictures.stored_privacy(store)
 
     def catch_up(self) -> None:
         """Call before reading tracks for a frame: an edit or a visit may have come between."""
         if (ingest := self._store.setting("ingest") or 0) != self._ingest:
             self._conclusions.forget_cache()
-            self._ingest = ingest
+            self._ingest, self._privacy = ingest, pictures.stored_privacy(self._store)
 
     def update(self, visit: visits.Visit, findings: Findings, watch: Watch) -> None:
         """`watch` reads states once the frame's new tracks are known."""
@@ -88,6 +88,10 @@ class Updater:
                 ]
                 self._conclusions.draw(stamp.time, sighted, unsettled + replaced)
                 self._add_readings(stamp, watch())
+                if close:
+                    pictures.expire(self._store, self._privacy)
+                if findings.calm:
+                    veils.check(self._store, findings.view, self._config.absence)
         except BaseException:
             self._conclusions.forget_cache()  # it may hold what was rolled back
             raise
@@ -104,7 +108,6 @@ class Updater:
         if close:
             picture = close.picture if self._privacy.pictures == "full" else None
             self._keyframes.add(view, picture, close.floor, visit, ingest)
-            pictures.expire(self._store, self._privacy, time)
         keyframe = self._keyframes.newest(visit)
         assert keyframe is not None, "a visit's first frame is a keyframe"
         stamp = Stamp(time, ingest, keyframe)
@@ -145,6 +148,7 @@ class Updater:
                 and track.role != "background"
             ):
                 self._conclusions.hindsight.review(track, stamp.ingest)
+                edits.bound_hindsight(self._store, track)
             if i in close.replaced:
                 self._exchange(stamp, close.replaced[i].id, track_id)
             sighted.append(track_id)

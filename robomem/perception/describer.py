@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import logsumexp, softmax
 
+from robomem.detection import Box
 from robomem.geometry import Array
 from robomem.models import Models
 from robomem.perception.captions import embed_names
@@ -56,25 +57,43 @@ class Describer:
     def _description(
         self, segment: Segment, crop: Array, embedding: Array, keep_label: bool
     ) -> Description:
-        sharpness, entries = self._models.embedder.sharpness, self._vocabulary.entries
-        logits = sharpness * (self.names @ embedding)
-        baseline = float(logsumexp(logits)) / sharpness
+        baseline = self.baseline(embedding)
         if keep_label and segment.label:
             return Description(crop, embedding, baseline, {segment.label: max(segment.score, 0.01)})
-        size = max(extent(segment.points), 0.01)
+        size = extent(segment.points)
+        labels = self.labels(
+            embedding, size, segment.cut_off, segment.stands, segment.label, segment.score
+        )
+        return Description(crop, embedding, baseline, labels)
+
+    def baseline(self, embedding: Array) -> float:
+        sharpness = self._models.embedder.sharpness
+        return float(logsumexp(sharpness * (self.names @ embedding))) / sharpness
+
+    def labels(
+        self,
+        embedding: Array,
+        size: float,
+        cut_off: bool,
+        stands: bool,
+        detected: str | None,
+        score: float,
+    ) -> dict[str, float]:
+        """The likeliest names of a thing of `size` metres, given what a detector called it."""
+        entries, size = self._vocabulary.entries, max(size, 0.01)
+        logits = self._models.embedder.sharpness * (self.names @ embedding)
         too_large = np.log2(np.maximum(size / np.maximum(self._sizes[:, 1], 0.01), 1))
         too_small = np.log2(np.maximum(self._sizes[:, 0] / size, 1))
         # Part of a thing may be hidden or out of the picture, so looking small says less.
-        misfit = too_large + too_small * (0.25 if segment.cut_off else 0.6)
+        misfit = too_large + too_small * (0.25 if cut_off else 0.6)
         logits -= self._config.size_weight * misfit
-        logits -= self._config.standing_weight * segment.stands * self._background
-        if segment.label:
-            agrees = [self._vocabulary.covers(segment.label, entry.name) for entry in entries]
-            logits += self._config.detector_weight * segment.score * (agrees - self._nothing / 2)
+        logits -= self._config.standing_weight * stands * self._background
+        if detected:
+            agrees = [self._vocabulary.covers(detected, entry.name) for entry in entries]
+            logits += self._config.detector_weight * score * (agrees - self._nothing / 2)
         chances = softmax(logits)
         likeliest = np.argsort(-chances, kind="stable")[:_KEPT_LABELS]
-        labels = {entries[i].name: round(float(chances[i]), 4) for i in likeliest}
-        return Description(crop, embedding, baseline, labels)
+        return {entries[i].name: round(float(chances[i]), 4) for i in likeliest}
 
     @cached_property
     def names(self) -> Array:
@@ -82,17 +101,21 @@ class Describer:
         return embed_names(self._models.embedder, [e.name for e in self._vocabulary.entries])
 
 
+def crop_window(box: Box, margin: float) -> tuple[slice, slice]:
+    """The rows and columns of a box's crop."""
+    centre, sides = np.add(box[:2], box[2:]) / 2, np.subtract(box[2:], box[:2])
+    sides = np.maximum(sides, sides.max() / 2) * (1 + 2 * margin)
+    left, top = np.maximum(np.floor(centre - sides / 2), 0).astype(int)
+    right, bottom = np.ceil(centre + sides / 2).astype(int)
+    return slice(top, bottom), slice(left, right)
+
+
 def _crop(picture: Array, segment: Segment, margin: float) -> Array:
-    box = segment.box
     own = cv2.cvtColor(segment.color.astype(np.uint8)[None, None], cv2.COLOR_Lab2RGB)
     for cells, paint in ((segment.load, own), (segment.hidden, np.uint8(BLANK))):
         if cells is not None:
             covered = cv2.resize(cells.astype(np.uint8), picture.shape[1::-1])
             picture = np.where(covered[..., None], paint, picture)
-    centre, sides = np.add(box[:2], box[2:]) / 2, np.subtract(box[2:], box[:2])
-    sides = np.maximum(sides, sides.max() / 2) * (1 + 2 * margin)
-    left, top = np.maximum(np.floor(centre - sides / 2), 0).astype(int)
-    right, bottom = np.ceil(centre + sides / 2).astype(int)
-    crop = picture[top:bottom, left:right]
+    crop = picture[crop_window(segment.box, margin)]
     scale = min(1.0, _CROP_SIDE / min(crop.shape[:2]))
     return cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

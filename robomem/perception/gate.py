@@ -71,7 +71,7 @@ class Reference:
         self.colors = None
         if color is not None:
             dark, bright = cv2.erode(color, window), cv2.dilate(color, window)
-            blank = (np.abs(color.astype(int) - BLANK) <= 2).all(axis=-1)
+            blank = _painted(color)
             dark[blank], bright[blank] = 0, 255
             self.colors = dark, bright
 
@@ -152,12 +152,21 @@ def measure(
     return Surprise(novelty, patch, agreement, worth, (changed | _solid(valid, new > 0)) > 0)
 
 
+def _painted(color: Array) -> Array:
+    """The cells that were painted grey, and their rim, where JPEG has disturbed that grey."""
+    off, window = np.abs(color.astype(int) - BLANK).max(axis=-1), np.ones((3, 3), np.uint8)
+    area = cv2.erode((off <= 2).astype(np.uint8), np.ones((5, 5), np.uint8))
+    rim = cv2.dilate(area, window, iterations=12) & (off <= 30)
+    return np.asarray((off <= 2) | (cv2.dilate(rim, window, iterations=2) > 0))
+
+
 def _recolored(
     color: Array, limits: Sequence[Array], same_spot: Array, config: GateConfig
 ) -> Array:
     """Gloss makes a surface lighter or darker as the camera moves, so then only hue counts."""
     dark, bright = (limit.astype(np.float32) for limit in limits)
-    exposed = color * np.median((dark + bright + 2) / (2.0 * color + 2), axis=0)
+    gains = ((dark + bright + 2) / (2.0 * color + 2))[(bright - dark).min(axis=1) < 255]
+    exposed = color * (np.median(gains, axis=0) if len(gains) else 1.0)
     off = exposed - exposed.clip(dark, bright)
     amount = np.where(same_spot, np.abs(off).max(axis=1), np.ptp(off, axis=1))
     recolored: Array = (amount > config.color_tolerance) & (color.max(axis=1) < 250)

@@ -95,7 +95,7 @@ def lift(
         # Cells on the rim mix the thing's depth with that of what is behind it.
         core = grown(mask, -1)
         core = core if share(core, mask) > 0.4 else mask
-        borders = sum(gap < 0.015 * width for gap in (left, top, width - right, height - bottom))
+        borders = sides_cut_off(box, width, height)
         quality = min(1.0, side / config.full_side) * 0.55**borders
         cells = box_mask(view, box)
         front = np.percentile(view.depth[mask], 30)
@@ -158,6 +158,11 @@ def _load(under: Segment, segments: Sequence[Segment], masks: Sequence[Array]) -
         and (middle < high[:2]).all()
     ]
     return grown(np.any(on_top, axis=0), 2) if on_top else None
+
+
+def sides_cut_off(box: Box, width: int, height: int) -> int:
+    left, top, right, bottom = box
+    return sum(gap < 0.015 * width for gap in (left, top, width - right, height - bottom))
 
 
 def thin(points: Array, most: int, weights: Array | None = None) -> tuple[Array, Array, float]:
