@@ -4,15 +4,18 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from robomem import aligning
 from robomem.errors import InputError
-from robomem.geometry import direction
+from robomem.frame import Frame
+from robomem.geometry import Array, direction
 from robomem.logs import Dropped, Log, LogOptions, open_log
 from robomem.mapper import Mapper
 from robomem.memory import visits
 from robomem.memory.memory import Memory, When
+from robomem.perception.view import posed_depth
 from robomem.times import parse_time
 
 Source: TypeAlias = str | os.PathLike[str]
@@ -27,6 +30,7 @@ class Replayed:
     Attributes:
         frames: How many were usable; `dropped` counts the others by reason.
         objects: How many the memory now holds.
+        aligned: The 4x4 `world_from_log` of each log that was registered to the map, by name.
         seconds: Wall time, all but the loading of models.
     """
 
@@ -35,6 +39,7 @@ class Replayed:
     objects: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    aligned: dict[str, list[list[float]]] = field(default_factory=dict)
     seconds: float = 0.0
 
 
@@ -47,6 +52,7 @@ def replay(
     up: str | Sequence[float] | None = None,
     start: When = None,
     fps: float | None = None,
+    align: bool = False,
     on_progress: OnProgress = lambda name, done, total: None,
     on_warning: Callable[[str], None] = lambda warning: None,
 ) -> Replayed:
@@ -58,6 +64,7 @@ def replay(
         up: An axis such as "+y", or a vector. The default is an estimate.
         start: The time of the first frame. Further logs follow on.
         fps: The frame rate of a log without stamps.
+        align: Register each log to the stored map, for poses whose origin has moved.
         on_warning: Hears each warning as it arises; the result lists them too.
     """
     began = time.perf_counter()
@@ -75,7 +82,7 @@ def replay(
         on_warning(warning)
 
     for log in _open_all([logs] if isinstance(logs, str | os.PathLike) else logs, options):
-        began += _play(log, memory, report, on_progress, warn)
+        began += _play(log, memory, align, report, on_progress, warn)
     report.objects = len(memory.objects())
     report.seconds = round(time.perf_counter() - began, 2)
     return report
@@ -95,7 +102,12 @@ def _open_all(sources: Sequence[Source], options: LogOptions) -> list[Log]:
 
 
 def _play(
-    log: Log, memory: Memory, report: Replayed, on_progress: OnProgress, warn: Callable[[str], None]
+    log: Log,
+    memory: Memory,
+    align: bool,
+    report: Replayed,
+    on_progress: OnProgress,
+    warn: Callable[[str], None],
 ) -> float:
     """Play what is left of a log, add it to the report, and return the seconds spent loading."""
     visit = visits.Visit("log", log.content, log.start)
@@ -105,10 +117,18 @@ def _play(
     if done:
         state = "is already in this memory" if done >= len(log) else f"resumes after frame {done}"
         warn(f"{log.name} {state}. To add it as a new visit, give --start.")
+    world_from_log = visits.alignment(memory.store, visit)
+    if world_from_log is None and not done:
+        world_from_log = aligning.place(log, visit, memory, align, warn)
+        if world_from_log is not None:
+            visits.align(memory.store, visit, world_from_log)
+    up = log.up
+    if world_from_log is not None:
+        report.aligned[log.name], up = world_from_log.tolist(), memory.up or up
     loading, examples = 0.0, dict[str, str]()
     if done < len(log):
         began = time.perf_counter()
-        mapper = Mapper(memory, visit, log.up)
+        mapper = Mapper(memory, visit, up)
         mapper.load_models()
         loading = time.perf_counter() - began
         for item in log.frames(skip=done):
@@ -118,7 +138,7 @@ def _play(
                     visits.count_dropped(memory.store, visit, item.reason)
                     examples.setdefault(item.reason, item.message)
                 else:
-                    mapper.observe(item)
+                    mapper.observe(_moved(item, world_from_log))
                 if done == len(log):
                     mapper.finish()
             on_progress(log.name, done, len(log))
@@ -133,3 +153,9 @@ def _play(
     for reason, message in examples.items():
         warn(f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}")
     return loading
+
+
+def _moved(frame: Frame, world_from_log: Array | None) -> Frame:
+    if world_from_log is None:
+        return frame
+    return replace(frame, world_from_camera=world_from_log @ posed_depth(frame)[1])

@@ -25,6 +25,9 @@ def replay(
     fps: Annotated[
         float | None, typer.Option(metavar="N", help="For a log without stamps.")
     ] = None,
+    align: Annotated[
+        bool, typer.Option("--align", help="Register a log whose origin has moved to the map.")
+    ] = False,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -45,12 +48,15 @@ def replay(
             up=up,
             start=start,
             fps=fps,
+            align=align,
             on_progress=on_progress,
             on_warning=lambda warning: output.report("warning", warning),
         )
     if as_json:
         output.print_json(result)
         return
+    for name in result.aligned:
+        print(f"{name} was aligned with the map; --json gives the transform.")
     skipped = f", {sum(result.dropped.values())} skipped" if result.dropped else ""
     print(
         f"{result.frames} frames ({result.keyframes} keyframes{skipped}) "

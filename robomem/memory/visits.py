@@ -3,6 +3,9 @@
 import json
 from dataclasses import dataclass
 
+import numpy as np
+
+from robomem.geometry import Array
 from robomem.memory.store import Store, stable_id
 
 
@@ -40,7 +43,7 @@ def progress(store: Store, visit: Visit) -> Progress:
 
 def count_frame(store: Store, visit: Visit, time: float) -> int:
     """Note that a frame is being taken in, and return the update's ingest number."""
-    _begin(store, visit)
+    begin(store, visit)
     store.rows(
         "UPDATE visits SET frames = frames + 1, latest = max(coalesce(latest, :time), :time)"
         " WHERE id = :id",
@@ -52,7 +55,7 @@ def count_frame(store: Store, visit: Visit, time: float) -> int:
 
 def count_dropped(store: Store, visit: Visit, reason: str) -> None:
     with store.transaction():
-        _begin(store, visit)
+        begin(store, visit)
         dropped = progress(store, visit).dropped
         dropped[reason] = dropped.get(reason, 0) + 1
         store.update("visits", visit.id, {"dropped": json.dumps(dropped)})
@@ -64,7 +67,21 @@ def latest_time(store: Store) -> float | None:
     return latest
 
 
-def _begin(store: Store, visit: Visit) -> None:
+def alignment(store: Store, visit: Visit) -> Array | None:
+    """`world_from_log`, if the visit's poses had another origin."""
+    stored = store.value("SELECT world_from_log FROM alignments WHERE visit = ?", visit.id)
+    return None if stored is None else np.array(json.loads(stored))
+
+
+def align(store: Store, visit: Visit, world_from_log: Array) -> None:
+    with store.transaction():
+        begin(store, visit)
+        store.insert(
+            "alignments", visit=visit.id, world_from_log=json.dumps(world_from_log.tolist())
+        )
+
+
+def begin(store: Store, visit: Visit) -> None:
     store.rows(
         "INSERT OR IGNORE INTO visits (id, robot, content, start) VALUES (?, ?, ?, ?)",
         *(visit.id, visit.robot, visit.content, visit.start),
