@@ -39,7 +39,7 @@ def place(
     if not (align or config.poses.check_visits) or not (scans := _sample(log, log_up, memory)):
         return None
     level = level_from_world(up)
-    survey = Survey(Keyframes(store, level), config.view.max_range, config.poses)
+    survey = Survey(store, Keyframes(store, level), config.view.max_range, config.poses)
     origins = Origins(store, survey, visit.id, scans)
     if same_up and origins.is_in_place():
         return None

@@ -1,17 +1,16 @@
 """Before a frame is mapped: does its pose fit the map, or must the map follow a jump?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
 from robomem.errors import InputError
-from robomem.geometry import Array
 from robomem.memory import poses
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.doubts import Doubts, are_apart
 from robomem.memory.fit import IDENTITY, Fit, Scan, total
-from robomem.memory.jumps import Jumps, Path
-from robomem.memory.shifts import find_shift
+from robomem.memory.jumps import Jump, Jumps, Path
+from robomem.memory.shifts import Shift, find_shift
 from robomem.memory.store import Store
 from robomem.memory.survey import Survey, Witness
 from robomem.memory.visits import Visit
@@ -20,7 +19,7 @@ from robomem.perception.view import View
 
 _VIEWS = 3, 12  # the fewest and the most from which a live visit is found not to fit
 _VANISHED = 0.1  # of the overlap: what stands before the lens hides the map, and removes none
-_RUN_UP = 10.0  # seconds of path before a jump that show how the camera was moving
+_RUN_UP = 4.0  # seconds of path before a jump that show how the camera was moving
 
 
 class Standing(Enum):
@@ -39,55 +38,67 @@ class Anchor:
     ) -> None:
         self._store, self._visit, self._conclusions = store, visit, conclusions
         self._config, self._memory_config = config.poses, config
-        self._survey = Survey(conclusions.keyframes, config.view.max_range, config.poses)
+        self._survey = Survey(store, conclusions.keyframes, config.view.max_range, config.poses)
         self._doubts = Doubts(store, visit, config.view.max_range)
         self._jumps = Jumps(store, self._survey, visit.id)
         self._waypoints = Waypoints(store, conclusions.keyframes.level_from_world)
 
     def judge(self, view: View) -> Standing:
-        config, scan, held = self._config, Scan.of(view), self._doubts.held()
-        fits = self._fits(scan)
-        misfits = [w for w, fit in fits if fit.misfit > config.suspicious]
-        if not (misfits or held) or not len(scan.points):
+        scan, held = Scan.of(view), self._doubts.held()
+        if not len(scan.points):
             return Standing.SOUND
-        # After one bad pose, the next frame fits the very keyframes that the held one did not.
-        earlier = [w for s in held for w, fit in self._fits(s) if fit.misfit > config.suspicious]
-        misfits = sorted({w.ingest: w for w in earlier + misfits}.values(), key=lambda w: w.ingest)
+        scans, fits = [*held, scan], self._fits(scan)
+        misfits = self._misfits(scans, fits)
         if not misfits:
             return Standing.SOUND
-        scans = [*held, scan]
-        path = Path(self._waypoints, self._visit.id, self._since(misfits), scans)
+        newest = misfits[-1]
+        path = self._path(scans, newest.scan.time if newest.visit == self._visit.id else 0)
         shift = find_shift(self._survey, scans, misfits, path.guesses())
-        if shift and config.follow_jumps and self._bears_out(scan, misfits, shift.map_from_input):
-            if jump := self._jumps.explain(shift, scans, misfits, path):
-                if jump.time == scan.time and not held:
-                    self._doubts.hold(scan)
-                    return Standing.HELD
-                with self._store.transaction():
-                    self._doubts.clear()
-                    poses.follow(
-                        self._store, self._conclusions, self._memory_config, self._visit, jump
-                    )
+        follows = self._config.follow_jumps and shift and self._bears_out(scan, misfits, shift)
+        if follows and shift and (jump := self._jumps.explain(shift, scans, misfits, path)):
+            if jump.time < scan.time or held:
+                self._follow(jump)
                 return Standing.MOVED
-        if self._is_lost(scan, held, [fit for _, fit in fits], path):
+            self._doubts.hold(scan)  # one bad pose is no jump
+            return Standing.HELD
+        if self._is_lost(scan, held, list(fits.values()), path):
             self._doubts.hold(scan)
             return Standing.HELD
-        foreign = self._is_foreign(total(fit for w, fit in fits if w in misfits))
+        foreign = self._is_foreign(total(fits[w] for w in misfits if w in fits))
         return Standing.SUSPECT if foreign or (shift and shift.wide) else Standing.SOUND
 
     def finish(self) -> None:
         self._doubts.clear()
 
-    def _fits(self, scan: Scan) -> list[tuple[Witness, Fit]]:
+    def _fits(self, scan: Scan) -> dict[Witness, Fit]:
         witnesses = self._survey.witnesses(scan, self._visit.id)
-        fits = ((witness, self._survey.fit([scan], [witness])) for witness in witnesses)
-        return [(w, fit) for w, fit in fits if fit.overlap >= self._config.min_overlap]
+        fits = {witness: self._survey.fit([scan], [witness]) for witness in witnesses}
+        return {w: fit for w, fit in fits.items() if fit.overlap >= self._config.min_overlap}
 
-    def _since(self, misfits: Sequence[Witness]) -> float:
-        newest = misfits[-1]
-        return newest.scan.time - _RUN_UP if newest.visit == self._visit.id else 0
+    def _misfits(self, scans: Sequence[Scan], fits: Mapping[Witness, Fit]) -> list[Witness]:
+        """The keyframes that the scans should fit and do not, oldest first. `fits` are the last's."""
+        config = self._config
+        every = [*fits.items(), *(pair for s in scans[:-1] for pair in self._fits(s).items())]
+        misfits = {w for w, fit in every if fit.misfit > config.suspicious}
+        # After a leap even a little counts: the rest of the view may be a wall that it slid along.
+        slight = {w for w, fit in every if fit.misfit > config.suspicious_after_leap}
+        slight = {w for w in slight if w.visit == self._visit.id}
+        if not every and (newest := self._survey.newest(self._visit.id)):
+            slight = {newest}  # a close view may have jumped clean off the map
+        if slight and not misfits and self._path(scans, scans[0].time).leap() > config.leap:
+            misfits = slight
+        return sorted(misfits, key=lambda w: w.ingest)
 
-    def _bears_out(self, scan: Scan, witnesses: Sequence[Witness], motion: Array) -> bool:
+    def _path(self, scans: Sequence[Scan], since: float) -> Path:
+        return Path(self._waypoints, self._visit.id, since - _RUN_UP, scans)
+
+    def _follow(self, jump: Jump) -> None:
+        with self._store.transaction():
+            self._doubts.clear()
+            poses.follow(self._store, self._conclusions, self._memory_config, self._visit, jump)
+
+    def _bears_out(self, scan: Scan, witnesses: Sequence[Witness], shift: Shift) -> bool:
+        motion = shift.map_from_input
         then, now = (self._survey.fit([scan], witnesses, m) for m in (IDENTITY, motion))
         return now.misfit <= max(then.misfit, self._config.suspicious)
 
@@ -105,7 +116,7 @@ class Anchor:
             return len(held) < config.viewpoints and scan.time - held[0].time < config.patience
         if not path.stored:
             return config.check_visits
-        return config.follow_jumps and path.roughness(path.stored, IDENTITY) > config.max_jump / 2
+        return config.follow_jumps and bool(fits) and path.leap() > config.max_jump / 2
 
     def _check_origin(self, scans: Sequence[Scan]) -> None:
         store, visit = self._store, self._visit.id

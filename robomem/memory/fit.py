@@ -31,6 +31,10 @@ class PoseConfig(Settings):
     """The share of a picture that another must show too, for their fit to say anything."""
     suspicious: float = Field(0.06, gt=0, le=1)
     """The share of conflicting depth from which a correction is sought."""
+    suspicious_after_leap: float = Field(0.012, gt=0, le=1)
+    """The same, for a frame whose step from the last is unlike the step before."""
+    leap: float = Field(0.2, gt=0)
+    """Metres by which it must be unlike it."""
     foreign: float = Field(0.6, gt=0, le=1)
     """The share from which a frame does not show the mapped place at all."""
     min_jump: float = Field(0.12, gt=0)

@@ -20,7 +20,7 @@ from robomem.memory.waypoints import Waypoints
 _LOOK_BACK = 80  # keyframes
 _BROKEN = 0.25  # what a cut may break, as a share of what it mends
 _STEP_WORTH = 0.05  # the score that a jump's worth of smoothness in the path counts for
-_SUDDEN = 3.0, 0.15  # seconds, and a misfit: furniture does not go so far in so short a time
+_SUDDEN = 3.0, 0.08  # seconds, and misfit per second: furniture is not pushed that fast
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +43,11 @@ class Path:
 
     def __init__(self, waypoints: Waypoints, visit: str, since: float, scans: Sequence[Scan]):
         own = [w for w in waypoints.between(since, scans[0].time, 2000) if w.visit == visit]
+        own = own or [w for w in waypoints.between(0, scans[0].time, 2) if w.visit == visit]
         self.times = np.array([w.first for w in own] + [s.time for s in scans])
-        self._poses = np.array([w.level_from_camera for w in (*own, *scans)])  # type: ignore[attr-defined]
+        self._poses = np.array(
+            [w.level_from_camera for w in own] + [s.level_from_camera for s in scans]
+        )
         self._steps = np.diff(self._poses[:, :3, 3], axis=0)
         self.stored = len(own)
 
@@ -54,6 +57,10 @@ class Path:
         around = [self._steps[i] for i in (at - 2, at) if 0 <= i < len(self._steps)]
         usual = [np.zeros(3), *around, *([np.mean(around, axis=0)] if around else [])]
         return float(np.linalg.norm(step - np.array(usual), axis=1).min())
+
+    def leap(self) -> float:
+        """The roughness of the step to the first scan."""
+        return self.roughness(self.stored, np.eye(4)) if self.stored else 0.0
 
     def size(self, at: int, map_from_input: Array) -> float:
         eye = self._poses[at, :3, 3]
@@ -98,7 +105,7 @@ class Jumps:
             mended, broken = spanning.clip(min=0).sum(), -spanning.clip(max=0).sum()
             if time <= earliest or broken > _BROKEN * mended:
                 continue
-            sudden = 0 <= time - newest.scan.time < _SUDDEN[0] and shift.misfit > _SUDDEN[1]
+            sudden = 0 <= time - newest.scan.time < min(_SUDDEN[0], shift.misfit / _SUDDEN[1])
             smoothing = self._smoothing(path, at, shift, sudden)
             if smoothing is not None and mended - broken + _STEP_WORTH * smoothing > highest:
                 best, highest = (float(time), cut), mended - broken + _STEP_WORTH * smoothing
@@ -129,7 +136,11 @@ class Jumps:
             return 0.0 if in_reach and shift.wide else None
         given, mended = path.roughness(at, np.eye(4)), path.roughness(at, motion)
         shows = mended < 0.5 * given and given > 0.5 * size
-        possible = shift.wide or (sudden and given > 0.3 * size)
+        if not shift.misfit:  # nothing contradicts the pose but its step
+            in_reach, shows = False, shows and mended < 0.15 * given
+        possible = shift.wide or (
+            sudden and given > 0.3 * size and mended < given + 0.5 * max(size, 0.1)
+        )
         return (given - mended) / max(size, 0.1) if shows or (in_reach and possible) else None
 
     def _first(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from robomem.memory.survey import Survey, Witness
 
 _LEFT = 0.3  # the share of the misfit that a motion may leave unexplained
 _GAIN = 0.04  # the share of the overlap by which a less simple motion must score better
+_SAME_VIEW = 0.4  # the overlap that a motion must make where there was none
 _STARTS = 3
 _RING = [
     rigid(np.eye(3), (radius * np.cos(angle), radius * np.sin(angle), 0))
     for radius in (0.25, 0.5)
     for angle in np.arange(8) * np.pi / 4
-]
+] + [rigid(np.eye(3), (0, 0, rise)) for rise in (-0.25, 0.25)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ def find_shift(
     """The simplest motion that makes the scans fit. `guesses` are worth starting from."""
     config = survey.config
     icp, before = Icp(scans, [w.scan for w in witnesses]), survey.fit(scans, witnesses)
-    margin = _GAIN * before.overlap
+    margin = _GAIN * max(before.overlap, _SAME_VIEW / 2)
 
     def score(motion: Array) -> float:
         return survey.fit(scans, witnesses, motion).score
@@ -50,6 +52,8 @@ def find_shift(
 
     def explains(motion: Array) -> bool:
         after = survey.fit(scans, witnesses, motion)
+        if before.overlap < config.min_overlap:
+            return after.met > _SAME_VIEW and after.misfit < _LEFT * config.suspicious
         enough = max(0.9 * before.met, config.min_overlap)
         return after.misfit < _LEFT * before.misfit and after.met > enough
 
@@ -70,28 +74,21 @@ def find_shift(
             best, highest = rival, reached
     best = icp.refine(best, 3, FINE)
     # A turn that is only noise would swing the far end of the map about.
-    for freedom in (4, 6):
+    for freedom, needed in ((4, 0.8), (6, 0.6)):
         freer = icp.refine(best, freedom, FINE + FINE)
-        if score(freer) > score(best) + margin or icp.error(freer) < 0.6 * icp.error(best):
+        if score(freer) > score(best) + margin or icp.error(freer) < needed * icp.error(best):
             best = freer
 
     if is_small(best) or not explains(best):
         return None
-    return Shift(best, _width(survey, scans, witnesses, best) > config.furniture, before.misfit)
+    return Shift(best, _width(survey, scans, witnesses) > config.furniture, before.misfit)
 
 
-def _width(
-    survey: Survey, scans: Sequence[Scan], witnesses: Sequence[Witness], motion: Array
-) -> float:
-    """Metres across the surfaces that fit with the motion and not without."""
-    tolerance, gained = survey.config.tolerance, []
-    for scan in scans:
-        then, now = (
-            np.any([w.scan.judge(scan, m, tolerance)[0] for w in witnesses], axis=0)
-            for m in (IDENTITY, motion)
-        )
-        gained.append(scan.points[now & ~then & scan.normals.any(axis=1)])
-    points = np.vstack(gained)
+def _width(survey: Survey, scans: Sequence[Scan], witnesses: Sequence[Witness]) -> float:
+    """Metres across the surfaces that conflict."""
+    pairs = [pair for scan in scans for w in witnesses for pair in permutations((scan, w.scan))]
+    tolerance = survey.config.tolerance
+    points = np.vstack([a.points[b.judge(a, IDENTITY, tolerance)[1]] for a, b in pairs])
     if len(points) < 20:
         return 0.0
     low, high = np.quantile(points, (0.05, 0.95), axis=0)

@@ -1,7 +1,7 @@
 """The keyframes as scans: which of them a scan is to be compared with, and how it fits them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from robomem.geometry import Array, transform
 from robomem.memory.fit import IDENTITY, Fit, PoseConfig, Scan, compare, total
 from robomem.memory.keyframes import Keyframe, Keyframes, Nearby
+from robomem.memory.store import Store
 
 _PROBES = 40  # points of a scan by which keyframes are chosen
 
@@ -19,17 +20,25 @@ class Witness:
 
     ingest: int
     visit: str
-    scan: Scan
+    scan: Scan = field(compare=False)
 
 
 class Survey:
-    def __init__(self, keyframes: Keyframes, max_range: float, config: PoseConfig) -> None:
+    def __init__(
+        self, store: Store, keyframes: Keyframes, max_range: float, config: PoseConfig
+    ) -> None:
+        self._store = store
         self._keyframes, self._max_range, self.config = keyframes, max_range, config
         # A keyframe that has moved is loaded as another object, so this is never out of date.
         self._scan = lru_cache(maxsize=128)(self._make_scan)
 
     def scan(self, keyframe: str) -> Scan:
         return self._scan(self._keyframes.load(keyframe))
+
+    def newest(self, visit: str) -> Witness | None:
+        sql = "SELECT ingest, id FROM keyframes WHERE visit = ? ORDER BY ingest DESC LIMIT 1"
+        rows = self._store.rows(sql, visit)
+        return Witness(rows[0]["ingest"], visit, self.scan(rows[0]["id"])) if rows else None
 
     def witnesses(self, scan: Scan, visit: str, before: float = np.inf) -> list[Witness]:
         """Of the keyframes stored before an ingest number: the visit's, and another visit's.
