@@ -76,7 +76,7 @@ class Anchor:
         return {w: fit for w, fit in fits.items() if fit.overlap >= self._config.min_overlap}
 
     def _misfits(self, scans: Sequence[Scan], fits: Mapping[Witness, Fit]) -> list[Witness]:
-        """The keyframes that the scans should fit and do not, oldest first. `fits` are the last's."""
+        """The keyframes that the scans do not fit, oldest first. `fits` are the last scan's."""
         config = self._config
         every = [*fits.items(), *(pair for s in scans[:-1] for pair in self._fits(s).items())]
         misfits = {w for w, fit in every if fit.misfit > config.suspicious}

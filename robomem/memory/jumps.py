@@ -19,7 +19,8 @@ from robomem.memory.waypoints import Waypoints
 
 _LOOK_BACK = 80  # keyframes
 _BROKEN = 0.25  # what a cut may break, as a share of what it mends
-_STEP_WORTH = 0.05  # the score that a jump's worth of smoothness in the path counts for
+_MET_WORTH = 0.05  # little, since a slide along a wall may raise the overlap by chance
+_STEP_WORTH = 0.02  # the score that a jump's worth of smoothness in the path counts for
 _SUDDEN = 3.0, 0.08  # seconds, and misfit per second: furniture is not pushed that fast
 
 
@@ -123,7 +124,8 @@ class Jumps:
         for ingest, scan in later:
             witnesses = survey.witnesses(scan, self._visit, before=ingest)
             for w in {w.ingest: w for w in (*witnesses, *misfits)}.values():
-                gain = survey.fit([scan], [w], motion).score - survey.fit([scan], [w]).score
+                then, now = survey.fit([scan], [w]), survey.fit([scan], [w], motion)
+                gain = then.conflict - now.conflict + _MET_WORTH * (now.met - then.met)
                 pairs.append((w.ingest, ingest, gain))
         return np.array(pairs).T
 

@@ -8,12 +8,14 @@ import numpy as np
 from robomem.geometry import Array, invert, transform
 from robomem.memory import chains, evidence, stays
 from robomem.memory.absence import Verdict
+from robomem.memory.checking import Checker
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.evidence import Stamp
 from robomem.memory.fit import IDENTITY
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track
+from robomem.perception.view import View
 
 _TRIES = 4  # keyframes of each visit in which a track is looked for again
 # What a gripper has taken away, or has yet to put down, is not there whatever the poses.
@@ -120,6 +122,15 @@ class Revision:
         ):
             return
         verdict = self._conclusions.hindsight.look(track, stamp.keyframe)[1]
-        if verdict in (Verdict.FOUND, Verdict.EMPTY):
+        if verdict is Verdict.FOUND or (verdict is Verdict.EMPTY and self._is_sure(track, stamp)):
             found = verdict is Verdict.FOUND
             evidence.insert_look(self._store, stamp, track.id, found=found, frames=1)
+
+    def _is_sure(self, track: Track, stamp: Stamp) -> bool:
+        """Whether an empty look passes the doubts that a live one must."""
+        keyframes, config = self._conclusions.keyframes, self._config
+        keyframe = keyframes.load(stamp.keyframe)
+        floor = keyframes.floor(keyframe.level_from_camera[:3, 3])
+        view = View(keyframe.as_frame(), (0, 0, 1), config.view, floor)
+        verdicts = Checker(self._store, keyframes, config).check(view, [track])
+        return verdicts.get(track.id) is Verdict.EMPTY
