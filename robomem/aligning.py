@@ -1,6 +1,5 @@
 """Before a log is replayed: are its poses in the memory's world frame?"""
 
-from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -21,9 +20,7 @@ _SAMPLE = 24  # frames
 _FIX = "Replay it with --align to register it to the map, or give --memory a new file."
 
 
-def place(
-    log: Log, visit: Visit, memory: Memory, align: bool, warn: Callable[[str], None]
-) -> Array | None:
+def place(log: Log, visit: Visit, memory: Memory, align: bool) -> Array | None:
     """`world_from_log`, or None if the log's poses stand as they are. Nothing is written."""
     config, store, up = memory.config, memory.store, memory.up
     if up is None or not store.value("SELECT 1 FROM keyframes LIMIT 1"):
@@ -56,9 +53,10 @@ def place(
             f"{_FIX} If the place itself has changed that much, --set poses.check_visits=false.",
         )
     if not origins.overlaps() and origins.elsewhere() is not None:
-        warn(
-            f"{log.name} lies outside the map, but looks like a part of it. It is taken for a new "
-            "place. If its origin has moved, it should have been replayed with --align."
+        raise InputError(
+            f"{log.name} lies outside the map in {memory.path}, but has the shape of a part of it, "
+            "so the origin of its poses has probably moved. Nothing was stored.",
+            f"{_FIX} If it is another place that is built alike, --set poses.check_visits=false.",
         )
     return None
 

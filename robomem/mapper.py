@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from robomem.anchoring import Anchor, Standing
 from robomem.detection import Detection
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, transform
@@ -41,6 +42,7 @@ class Mapper:
         self._keyframes, self._tracks = self._conclusions.keyframes, self._conclusions.tracks
         self._checker = Checker(memory.store, self._keyframes, self._config)
         self._updater = Updater(memory.store, self._conclusions, self._config)
+        self._anchor = Anchor(memory.store, visit, self._conclusions, self._config)
 
     def load_models(self) -> None:
         """Load now what the first frame would otherwise wait for."""
@@ -67,13 +69,18 @@ class Mapper:
         self._updater.catch_up()
         eye = transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
         view = View(frame, self._up, config.view, self._keyframes.floor(eye))
+        standing = self._anchor.judge(view)
+        if standing is Standing.MOVED:
+            self.observe(frame, detections, attention)
+        if standing in (Standing.MOVED, Standing.HELD):
+            return
         box = self._reach(view)
         tracks = self._tracks.within(*box, frame.time)
         references = self._keyframes.references(view, config.gate.references)
         departures = self._tracks.departures(*box, frame.time)
         departures += veils.departures(self._store, self._keyframes.level_from_world, frame.time)
         surprise = gate.measure(view, references, departures, config.gate)
-        trusted = surprise.agreement >= config.absence.min_agreement
+        trusted = standing is Standing.SOUND and surprise.agreement >= config.absence.min_agreement
         verdicts = self._checker.check(view, tracks) if trusted else {}
         news = {
             verdicts[t.id] for t in tracks if self._checker.is_news(view, t, verdicts.get(t.id))
@@ -104,6 +111,7 @@ class Mapper:
     def finish(self) -> None:
         """Draw the conclusions that wait for the end of a visit. More frames may still follow."""
         with self._store.transaction():
+            self._anchor.finish()
             self._conclusions.update_rooms()
         self._store.end_visit()
 

@@ -119,7 +119,7 @@ def _play(
         warn(f"{log.name} {state}. To add it as a new visit, give --start.")
     world_from_log = visits.alignment(memory.store, visit)
     if world_from_log is None and not done:
-        world_from_log = aligning.place(log, visit, memory, align, warn)
+        world_from_log = aligning.place(log, visit, memory, align)
         if world_from_log is not None:
             visits.align(memory.store, visit, world_from_log)
     up = log.up

@@ -93,10 +93,9 @@ def test_a_rearranged_room_is_let_in(home, tmp_path):
     show(home, turn(HOME, 2 * DAY))
 
 
-def test_a_place_outside_the_map_is_let_in_with_a_warning_if_it_looks_known(home, tmp_path):
-    result = replay(home, tmp_path, turn(HOME, motion=planar_pose(40, 0, 0)))
-    assert result.frames == 8
-    assert any("--align" in warning for warning in result.warnings)
+def test_a_place_outside_the_map_is_refused_if_it_looks_known(home, tmp_path):
+    with pytest.raises(robomem.InputError, match=r"(?s)outside the map.*--align"):
+        replay(home, tmp_path, turn(HOME, motion=planar_pose(40, 0, 0)))
 
 
 @pytest.mark.parametrize(("motion", "up"), [(REBOOT, "+z"), (Y_UP @ planar_pose(30, 5, 3), "+y")])

@@ -14,7 +14,7 @@ from stage import MUG, ROOM, tour, write_log
 STAGE = ("--set", "models.embedder=stage:Palette", "--set", "models.detector=null")
 OBJECT = {
     *("id", "label", "name", "position", "size", "status", "confidence", "room", "on"),
-    *("state", "first_seen", "last_seen", "last_checked"),
+    *("inside", "state", "first_seen", "last_seen", "last_checked"),
 }
 
 

@@ -92,9 +92,9 @@ def test_another_embedder_is_used_again_by_a_later_reader(tmp_path):
     with open_memory(tmp_path / "m.db", **settings) as memory:
         show(memory, [shoot(ROOM, 0)])
         assert memory.store.value("SELECT DISTINCT length(vector) FROM embeddings") == 16 * 2
-        first = memory.find("something odd")
+        first = [(match.id, match.score) for match in memory.find("something odd")]
     with robomem.Memory(tmp_path / "m.db", robomem.load_config(None, {"search.min_score": 0})) as m:
-        assert first and m.find("something odd") == first
+        assert first and [(match.id, match.score) for match in m.find("something odd")] == first
 
 
 def test_a_model_of_the_wrong_kind_is_refused(tmp_path):

@@ -11,7 +11,19 @@ import robomem
 from robomem.memory import index
 from robomem.perception.captions import caption
 from robomem.perception.vocabulary import plain
-from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, START, labelled, open_memory, show, tour
+from stage import (
+    BOOK,
+    DESK,
+    MUG,
+    ROOM,
+    SIDEBOARD,
+    START,
+    Palette,
+    labelled,
+    open_memory,
+    show,
+    tour,
+)
 
 LABELS = "mug", "cup", "clock", "alarm clock", "table", "desk", "sofa", "chair", "book", "gizmo"
 TEXTS = (
@@ -222,13 +234,20 @@ def test_a_given_label_replaces_the_old_one(home):
     assert ids(home, "seat") == [desk.id]
 
 
-def test_embeddings_of_another_model_are_read_anew(home):
-    before = home.find("mug")
-    home.store.set("embedder", "another")  # under which no track has a view
-    assert [m.score for m in home.find("mug")] != [m.score for m in before]
-    assert set(ids(home, "mug")) == {match.id for match in before}
-    home.store.set("embedder", "stage:Palette")
-    assert home.find("mug") == before
+def test_embeddings_of_another_model_are_read_anew(tmp_path):
+    with open_memory(tmp_path / "m.db") as memory:
+        show(memory, tour(ROOM))
+        before = [match.id for match in memory.find("mug")]
+        memory.edit.embed("test_search:Wider")
+        assert [match.id for match in memory.find("mug")] == before != []
+
+
+class Wider(Palette):
+    def embed_images(self, images):
+        return np.pad(super().embed_images(images), ((0, 0), (3, 0)))
+
+    def embed_texts(self, texts):
+        return np.pad(super().embed_texts(texts), ((0, 0), (3, 0)))
 
 
 def test_a_limit_below_one_is_refused(memory):

@@ -42,8 +42,9 @@ class Checker:
             return not containers.shows_its_shelf(view, track)
         # Thin and shiny things vanish from some sides. It is no news if it did from here before.
         stay = stays.of_track(self._store, track.id)[-1]
-        visit_began = stay.first_seen - _RECHECK if stay.empty_before is None else stay.first_seen
-        keyframe = self._keyframes.alongside(view, visit_began, stay.last_seen)
+        if stay.empty_before is not None:
+            return False
+        keyframe = self._keyframes.alongside(view, stay.first_seen - _RECHECK, stay.last_seen)
         return keyframe is not None and Verdict.EMPTY is look_in(
             keyframe, track, view.floor, self._config.view, self._wary
         )

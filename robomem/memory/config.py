@@ -6,6 +6,7 @@ from robomem.memory.absence import AbsenceConfig
 from robomem.memory.association import AssociationConfig
 from robomem.memory.changes import ChangeConfig
 from robomem.memory.edits import EditConfig
+from robomem.memory.fit import PoseConfig
 from robomem.memory.fragments import FragmentConfig
 from robomem.memory.habits.model import HabitConfig
 from robomem.memory.identity import IdentityConfig
@@ -42,6 +43,7 @@ class MemoryConfig(Settings):
     fragments: FragmentConfig = FragmentConfig()
     tracks: TrackConfig = TrackConfig()
     absence: AbsenceConfig = AbsenceConfig()
+    poses: PoseConfig = PoseConfig()
     identity: IdentityConfig = IdentityConfig()
     changes: ChangeConfig = ChangeConfig()
     states: StateConfig = StateConfig()

@@ -100,9 +100,9 @@ class Hindsight:
             keyframes = list(group)
             nearest = sorted(keyframes[2:], key=lambda i: distances[i])
             chosen = [nearby.ids[i] for i in (keyframes[:2] + nearest)[:_TRIES]]
-            yield visit, [self._look(track, keyframe) for keyframe in chosen]
+            yield visit, [self.look(track, keyframe) for keyframe in chosen]
 
-    def _look(self, track: Track, keyframe_id: str) -> tuple[Stamp, Verdict | None]:
+    def look(self, track: Track, keyframe_id: str) -> tuple[Stamp, Verdict | None]:
         keyframe = self._keyframes.load(keyframe_id)
         floor = self._keyframes.floor(keyframe.level_from_camera[:3, 3])
         verdict = look_in(keyframe, track, floor, self._view, self._absence)

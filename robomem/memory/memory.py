@@ -14,7 +14,7 @@ import numpy as np
 from robomem import times
 from robomem.errors import InputError
 from robomem.geometry import Vector, level_from_world, transform, vector
-from robomem.memory import chains, search
+from robomem.memory import chains, poses, search
 from robomem.memory.changes import Change, Changes, Period
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from robomem.geometry import Array
 
 When: TypeAlias = str | float | datetime | None
-_SAME_UP = math.cos(math.radians(15))
+SAME_UP = math.cos(math.radians(15))
 
 
 class Memory:
@@ -197,6 +197,29 @@ class Memory:
         jpeg = self.store.value("SELECT jpeg FROM pictures WHERE keyframe = ?", keyframe)
         return None if jpeg is None else decode_picture(jpeg)
 
+    def keyframes(self) -> list[poses.KeyframePose]:
+        """The stored frames' ids, times, cameras and poses, in the order of storing."""
+        return poses.listed(self.store, self.timezone)
+
+    def correct_poses(
+        self,
+        correction: poses.Correction,
+        since: When = None,
+        until: When = None,
+        *,
+        camera: str | None = None,
+    ) -> int:
+        """Move keyframes, with all that they showed, and return how many. See docs/poses.md.
+
+        Args:
+            correction: One 4x4 `new_from_old`, or `world_from_camera` by time or keyframe id.
+        """
+        span, zone = self._span(since, until), self.timezone
+        with self.store.transaction():
+            return poses.correct(
+                self.store, self.conclusions(), self.config, correction, span, camera, zone
+            )
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return load_vocabulary(self.config.vocabulary)
@@ -222,7 +245,7 @@ class Memory:
         _ = self.models.embedder  # one that cannot be loaded must not become the file's
         with self.store.transaction():
             known = self.up or up
-            if np.dot(known, up) < _SAME_UP:
+            if np.dot(known, up) < SAME_UP:
                 raise InputError(
                     f"Up is {np.round(up, 2)} in this input, but {np.round(known, 2)} in "
                     f"{self.path}, so the two are not in one world frame.",
