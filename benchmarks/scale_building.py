@@ -55,7 +55,7 @@ def centres(rooms: int) -> Array:
     """The rooms nearest to the middle one, in the order of the patrol."""
     side = range(-math.isqrt(rooms), math.isqrt(rooms) + 1)
     cells = sorted(((x, y, 0) for x in side for y in side), key=lambda cell: math.hypot(*cell))
-    return _PITCH * np.array(sorted(cells[1 : rooms + 1]))
+    return np.asarray(_PITCH * np.array(sorted(cells[1 : rooms + 1])))
 
 
 def popularity(vocabulary: Vocabulary) -> Array:

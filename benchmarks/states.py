@@ -101,7 +101,7 @@ def _cameras(scene: Scene, thing: Thing, count: int, rng: Generator) -> list[Arr
 
 def _photograph(renderer: Renderer, scene: Scene, camera: Array, rng: Generator) -> Frame:
     color, depth = renderer.render(scene, camera)
-    here = planar_pose(*camera[:2, 3], 0)
+    here = planar_pose(camera[0, 3], camera[1, 3], 0)
     reported = here @ planar_pose(*rng.normal(0, POSE_ERROR)) @ invert(here) @ camera
     measured = sensor.measure_color(color), sensor.measure_depth(depth, 1.0, rng)
     return Frame(0.0, *measured, sensor.intrinsics(*SIZE), reported)
@@ -162,7 +162,8 @@ def main() -> None:
         parser.error("give a seed of at least 0, and other numbers of at least 1")
     seeds = range(options.first, options.first + options.count)
     every = (shot for seed in seeds for shot in shots(seed, options.views))
-    counts, seconds = defaultdict[tuple[str, str], Counter[str]](Counter), defaultdict(list)
+    counts = defaultdict[tuple[str, str], Counter[str]](Counter)
+    seconds = defaultdict[tuple[str, str], list[float]](list)
     for shot in islice(every, 0, None, options.every):
         device = load_vocabulary()[shot.label].device
         assert device, f"the vocabulary gives a {shot.label} no state"
@@ -171,11 +172,11 @@ def main() -> None:
             counts[name, device][outcome(read(name, view, shot, device), shot.truth)] += 1
             seconds[name, device].append(time.process_time() - start)
     print("judge    device     views  abstained  right  missed  false  accuracy  median CPU ms")
-    for (name, device), n in sorted(counts.items()):
+    for (name, kind), n in sorted(counts.items()):
         accuracy = n["right"] / max(1, n.total() - n["abstained"])
         print(
-            f"{name:8} {device:10} {n.total():5} {n['abstained']:10} {n['right']:6} {n['missed']:7}"
-            f" {n['false']:6} {accuracy:9.3f} {1000 * np.median(seconds[name, device]):14.0f}"
+            f"{name:8} {kind:10} {n.total():5} {n['abstained']:10} {n['right']:6} {n['missed']:7}"
+            f" {n['false']:6} {accuracy:9.3f} {1000 * np.median(seconds[name, kind]):14.0f}"
         )
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,9 +68,8 @@ class Watcher:
             if device and (due := self._due(view, track)):
                 look, witnessed = due
                 found = judge(view, track.points, track.label, device, self._models, self._config)
-                verdict = vars(found or _ABSTAINED)
-                extras = {"witnessed": witnessed, "look": json.dumps(look)}
-                readings.append(Reading(track.id, STATES[device], **verdict | extras))
+                reading = Reading(track.id, STATES[device], **vars(found or _ABSTAINED))
+                readings.append(replace(reading, witnessed=witnessed, look=json.dumps(look)))
         return readings
 
     def _due(self, view: View, track: Track) -> tuple[_Look, bool] | None:

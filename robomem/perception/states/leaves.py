@@ -141,7 +141,7 @@ class _Front:
         return max(tray, self._large(panel) * float(in_line and wide))
 
     def _touches(self, cells: Array) -> bool:
-        return np.count_nonzero(cells & (self._out < self._probe.slack + 0.12)) >= 4
+        return int(np.count_nonzero(cells & (self._out < self._probe.slack + 0.12))) >= 4
 
     def _large(self, cells: Array) -> float:
         area = float(np.square(self._view.depth[cells] / self._view.focal).sum())

@@ -99,5 +99,5 @@ def _panel(points: Array, eye: Array) -> tuple[Array, Array, float] | None:
     axes = np.array([across, np.cross(normal, across)])
     along, up = axes @ (glass - centre).T
     sides = np.percentile(along, (12, 88)), np.percentile(up, (25, 88))  # clear of the stand too
-    grid = np.meshgrid(*(np.linspace(*side, _SAMPLES) for side in sides))
+    grid = np.meshgrid(*(np.linspace(low, high, _SAMPLES) for low, high in sides))
     return centre + np.stack(grid, axis=-1).reshape(-1, 2) @ axes, normal, float(np.ptp(up))

@@ -43,7 +43,7 @@ class Changes(Suite):
         Variant(
             "appearance_probe",
             "our own rewrite of appearance-only matching, with a centre probe",
-            options={"threshold": 0.84, "min_views": 1, "beyond": 0.05},
+            options={"threshold": 0.83, "min_views": 1, "beyond": 0.14},
         ),
     )
 
