@@ -121,7 +121,8 @@ class Looker:
                 since = abs(
                     now - evidence.nearest_sighting(self._memory.store, tracks[j].id, now).time
                 )
-                others[i, j] = since > _SAME_THING[verdicts.get(tracks[j].id)]
+                known = tracks[j].shown and len(tracks[j].boxes) > 1  # or one poor view misled
+                others[i, j] = since > _SAME_THING[verdicts.get(tracks[j].id) if known else None]
         return others
 
     def _is_person(self, label: str | None) -> bool:
