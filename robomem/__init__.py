@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from robomem.detection import Detection
     from robomem.errors import InputError, RobomemError, RobotError, SetupError
     from robomem.frame import Frame, Intrinsics
-    from robomem.memory.changes import Change, Period
+    from robomem.memory.changes import Change, Period, Place
     from robomem.memory.habits.forecast import Whereabouts
     from robomem.memory.memory import Memory
     from robomem.memory.objects import Match, Object
-    from robomem.memory.short_term import Unit
+    from robomem.memory.short_term import Recent
     from robomem.models import Detector, Embedder
     from robomem.perception.perceiver import Perceiver
     from robomem.planning.answers import Answer
@@ -29,11 +29,11 @@ _NAMES = {
     "detection": ("Detection",),
     "errors": ("InputError", "RobomemError", "RobotError", "SetupError"),
     "frame": ("Frame", "Intrinsics"),
-    "memory.changes": ("Change", "Period"),
+    "memory.changes": ("Change", "Period", "Place"),
     "memory.habits.forecast": ("Whereabouts",),
     "memory.memory": ("Memory",),
     "memory.objects": ("Match", "Object"),
-    "memory.short_term": ("Unit",),
+    "memory.short_term": ("Recent",),
     "models": ("Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
     "planning.answers": ("Answer",),
@@ -58,11 +58,12 @@ __all__ = [
     "Observation",
     "Perceiver",
     "Period",
+    "Place",
+    "Recent",
     "RobomemError",
     "Robot",
     "RobotError",
     "SetupError",
-    "Unit",
     "Whereabouts",
     "connect",
     "load_config",

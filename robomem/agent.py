@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from robomem.config import Config
 from robomem.detection import Detection
-from robomem.errors import InputError
+from robomem.errors import InputError, suggest
 from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.mapper import Mapper
@@ -63,8 +64,10 @@ class Agent:
         Args:
             detections: Take the perceiver's place. For an observation, in its first such frame.
             attention: "normal" runs the models if the frame is surprising, "close" always, and
-                "glance" never: its depth then only checks what is known.
+                "glance" only on a visit's first frame: its depth just checks what is known.
         """
+        if attention not in (known := get_args(Attention)):
+            raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
         frames = self._feel(frame).mappable if isinstance(frame, Observation) else [frame]
         for each in frames:
             self._mapper_for(each).observe(each, detections, attention)
@@ -124,8 +127,7 @@ class Agent:
             if up is None:
                 raise InputError(
                     "This memory does not know yet which way is up.",
-                    'Give it once, as in Agent(memory, up="+z"). '
-                    "robomem.logs.estimate_up(frames) can estimate it.",
+                    'Give it once, as in Agent(memory, up="+z").',
                 )
             visit = Visit(self.robot.name if self.robot else frame.camera, "", frame.time)
             self._mapper = Mapper(self.memory, visit, up, self._perceiver)

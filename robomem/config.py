@@ -26,6 +26,16 @@ class Config(MemoryConfig):
     sights: SightConfig = SightConfig()
 
 
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, whose first value YAML would drop in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"it has the key '{repeated[0]}' twice.")
+        return super().construct_mapping(node, deep)
+
+
 def load_config(
     source: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Config:
@@ -36,8 +46,9 @@ def load_config(
         overrides: Values by dotted key, such as `{"models.device": "cpu"}`.
     """
     values = {} if source is None else read_yaml(_locate(source))
-    for key, value in (overrides or {}).items():
-        *sections, name = key.split(".")
+    dotted = {key: values.pop(key) for key in [*values] if "." in str(key)}
+    for key, value in {**dotted, **(overrides or {})}.items():
+        *sections, name = str(key).split(".")
         section = values
         for part in sections:
             if not isinstance(section.get(part), dict):
@@ -61,15 +72,15 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
             )
         try:
             overrides[key.strip()] = yaml.safe_load(value)
-        except yaml.YAMLError:
+        except (yaml.YAMLError, ValueError):
             overrides[key.strip()] = value
     return overrides
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError, RecursionError) as error:
+        values = yaml.load(path.read_bytes(), _Loader)
+    except (OSError, yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}", "Give a valid YAML file.") from error
     if not isinstance(values, dict | None):
         raise InputError(f"{path} holds no settings.", "Write them as 'key: value' lines.")

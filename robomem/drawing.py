@@ -42,6 +42,8 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
     paths, objects = keyframes.paths(), memory.objects(at)
     centres = transform(level, np.reshape([thing.position for thing in objects], (-1, 3)))
     everything = np.concatenate([points, centres, *paths])[:, :2]
+    if not len(everything):
+        raise InputError(f"{memory.path} holds no map.", "Replay a log into it before drawing it.")
     low, high = everything.min(axis=0) - _MARGIN, everything.max(axis=0) + _MARGIN
     scale = _SIDE / (high - low).max()
 

@@ -88,7 +88,7 @@ class Frame:
             if not is_rigid(pose):
                 raise InputError(
                     "A frame's pose is not a finite 4x4 rotation and translation.",
-                    "Give world_from_camera as such a matrix, or None while tracking is lost.",
+                    "Give world_from_camera as such a matrix, or None if it is not known.",
                 )
             object.__setattr__(self, "world_from_camera", pose)
 

@@ -9,7 +9,7 @@ from robomem.detection import Detection
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, transform
 from robomem.looking import Looker
-from robomem.memory import gaps, veils
+from robomem.memory import forgetting_times, veils
 from robomem.memory.absence import Verdict
 from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
@@ -56,7 +56,7 @@ class Mapper:
     ) -> None:
         """Fold one frame into memory. Whatever the attention, its depth checks what is known."""
         self._store.begin_visit()
-        if gaps.is_forgotten(self._store, frame.time):
+        if forgetting_times.is_forgotten(self._store, frame.time):
             count_dropped(self._store, self._visit, "forgotten")
             return
         with self._store.diagnosed():

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timezone
 from typing import TypeAlias
 
 from robomem import aligning
@@ -15,12 +16,15 @@ from robomem.logs import Dropped, Log, LogOptions, open_log
 from robomem.mapper import Mapper
 from robomem.memory import visits
 from robomem.memory.memory import Memory, When
+from robomem.memory.store import Store
 from robomem.perception.view import posed_depth
-from robomem.times import parse_time
+from robomem.times import parse_time, to_datetime
 
 Source: TypeAlias = str | os.PathLike[str]
 OnProgress: TypeAlias = Callable[[str, int, int], None]
 """Called with a log's name, how many of its entries are done, and how many it has."""
+
+_BETWEEN_LOGS = 3600.0  # seconds, for logs that do not say when they were recorded
 
 
 @dataclass
@@ -62,7 +66,7 @@ def replay(
         intrinsics: fx, fy, cx, cy in pixels, if the log does not say.
         depth_scale: Depth units per metre, if the log does not say.
         up: An axis such as "+y", or a vector. The default is an estimate.
-        start: The time of the first frame. Further logs follow on.
+        start: The time of the first frame. Further logs keep their distance from it.
         fps: The frame rate of a log without stamps.
         align: Register each log to the stored map, for poses whose origin has moved.
         on_warning: Hears each warning as it arises; the result lists them too.
@@ -81,24 +85,53 @@ def replay(
         report.warnings.append(warning)
         on_warning(warning)
 
-    for log in _open_all([logs] if isinstance(logs, str | os.PathLike) else logs, options):
-        began += _play(log, memory, align, report, on_progress, warn)
+    visiting = memory.store.visiting  # a live agent may be in mid-visit
+    for log in _open_all(
+        [logs] if isinstance(logs, str | os.PathLike) else logs, options, memory.store
+    ):
+        try:
+            began += _play(log, memory, align, report, on_progress, warn)
+        finally:
+            (memory.store.begin_visit if visiting else memory.store.end_visit)()
     report.objects = len(memory.objects())
     report.seconds = round(time.perf_counter() - began, 2)
     return report
 
 
-def _open_all(sources: Sequence[Source], options: LogOptions) -> list[Log]:
+def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> list[Log]:
     """Open every log before any is played, so that a mistake in the last costs no time."""
     logs: list[Log] = []
-    for source in sources:
-        log = open_log(os.fspath(source), options)
-        if logs and (options.start is not None or not log.stamped):
-            log = open_log(
-                os.fspath(source), options.model_copy(update={"start": logs[-1].end + 1})
-            )
+    shift, latest = 0.0, visits.latest_time(store)
+    for path in map(os.fspath, sources):
+        log = open_log(path, options.model_copy(update={"start": None}) if logs else options)
+        start = log.start
+        if not logs and options.start is not None:
+            if log.stamped and len(sources) > 1:
+                shift = start - open_log(path, options.model_copy(update={"start": None})).start
+        elif log.stamped:
+            start += shift
+        elif options.start is not None:
+            start = logs[-1].end + _BETWEEN_LOGS
+        elif (known := visits.first_start(store, log.content)) is not None:
+            start = known
+        elif latest is not None:
+            start = latest + _BETWEEN_LOGS
+        if start != log.start:
+            log = open_log(path, options.model_copy(update={"start": start}))
+            if not log.stamped and options.start is None:
+                when = to_datetime(start, timezone.utc).isoformat(timespec="minutes")
+                note = f"{log.name} has no stamps, so it is taken to start at {when} (set it with --start)."
+                log.warnings = [*log.warnings, note]
         logs.append(log)
+        latest = max(latest or 0, log.end)
     return logs
+
+
+def _calibration(log: Log) -> str:
+    """What its intrinsics, depth scale and frame rate make of a log."""
+    frame = next((item for item in log.frames() if isinstance(item, Frame)), None)
+    lens = [*vars(frame.intrinsics).values(), posed_depth(frame)[0].max()] if frame else []
+    return " ".join(f"{value:.4g}" for value in (*lens, log.end - log.start))
 
 
 def _play(
@@ -110,13 +143,18 @@ def _play(
     warn: Callable[[str], None],
 ) -> float:
     """Play what is left of a log, add it to the report, and return the seconds spent loading."""
-    visit = visits.Visit("log", log.content, log.start)
+    visit = visits.Visit("log", log.content, log.start, _calibration(log))
     done = visits.progress(memory.store, visit).entries
+    if done and visits.calibration(memory.store, visit) != visit.calibration:
+        raise InputError(
+            f"{log.name} is in {memory.path} with other intrinsics, depth scale or frame rate.",
+            "To correct those, replay it into a new --memory file.",
+        )
     for warning in log.warnings:
         warn(warning)
     if done:
         state = "is already in this memory" if done >= len(log) else f"resumes after frame {done}"
-        warn(f"{log.name} {state}. To add it as a new visit, give --start.")
+        warn(f"{log.name} {state}. As a new visit it needs another --start.")
     world_from_log = visits.alignment(memory.store, visit)
     if world_from_log is None and not done:
         world_from_log = aligning.place(log, visit, memory, align)

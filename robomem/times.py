@@ -1,7 +1,8 @@
 """Times as people type them, and as robomem keeps them: seconds since 1970."""
 
+import re
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 import tzlocal
@@ -25,10 +26,12 @@ def zone(name: str | None) -> ZoneInfo:
         ) from error
 
 
-def parse_time(value: str | float | datetime, zone: tzinfo) -> float:
+def parse_time(value: str | float | date, zone: tzinfo) -> float:
     """Seconds since 1970 from ISO 8601, a date or such seconds. No offset means `zone`."""
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError, OverflowError, TypeError):
         moment = _read(value.strip()) if isinstance(value, str) else value
+        if isinstance(moment, date) and not isinstance(moment, datetime):
+            moment = datetime.combine(moment, datetime.min.time())
         if isinstance(moment, datetime):
             moment = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         if 0 <= moment < LATEST:
@@ -46,6 +49,8 @@ def to_datetime(seconds: float, zone: tzinfo) -> datetime:
 
 
 def _read(text: str) -> float | datetime:
+    if re.fullmatch(r"(19|20)\d\d([01]\d([0-3]\d)?)?", text):
+        raise ValueError("a date without dashes, which as seconds would lie in 1970")
     try:
         return float(text)
     except ValueError:

@@ -23,27 +23,33 @@ def changes(
     with options.open_memory(memory_file, config, overrides, timezone) as memory:
         noticed = memory.changes(since, until, room=room, label=label)
         unchecked = memory.unchecked(since, until)
+        several = len(memory.rooms.all()) > 1
+        if label and not noticed and not memory.vocabulary.knows(label):
+            output.report("warning", f"The vocabulary has no label '{label}'.")
         if room is not None:
             unchecked = [other for other in unchecked if other.id == memory.rooms.named(room).id]
     if as_json:
         output.print_json({"changes": noticed, "unchecked": unchecked})
         return
     if noticed:
-        output.print_table(("after", "before", "what", "kind", "", "id"), map(_row, noticed))
+        output.print_table(
+            ("after", "before", "what", "kind", "", "id"),
+            (_row(change, several) for change in noticed),
+        )
     else:
         print("No change was noticed.")
     if unchecked:
         print(f"Not seen in that time: {', '.join(other.name for other in unchecked)}.")
 
 
-def _row(change: "Change") -> list[str]:
+def _row(change: "Change", rooms: bool) -> list[str]:
     if isinstance(change.to, dict):
         words = {"open": "closed", "on": "off", "held": "let go"}
         how = ", ".join(name if value else words[name] for name, value in change.to.items())
     else:
         ends = {"from": change.from_, "to" if change.from_ else "at": change.to}
         how = " ".join(
-            f"{word} {_place(end)}"
+            f"{word} {_place(end, rooms)}"
             for word, end in ends.items()
             if end and not isinstance(end, dict)
         )
@@ -51,7 +57,7 @@ def _row(change: "Change") -> list[str]:
     return [*times, change.object.name or change.object.label, change.kind, how, change.object.id]
 
 
-def _place(place: "Place") -> str:
+def _place(place: "Place", rooms: bool) -> str:
     holder = place.inside or place.on
     spot = f"the {holder.label}" if holder else "({:.1f}, {:.1f}, {:.1f})".format(*place.position)
-    return f"{spot} in the {place.room.name}" if place.room else spot
+    return f"{spot} in the {place.room.name}" if rooms and place.room else spot

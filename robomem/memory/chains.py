@@ -4,11 +4,14 @@ from collections.abc import Iterable
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from robomem.errors import InputError
 from robomem.memory.store import Store
 
 
 def object_of(store: Store, track: str) -> str | None:
     """Any id that an object has ever had leads to its current one."""
+    if not isinstance(track, str):
+        raise InputError(f"A {type(track).__name__} is not an id.", "Give an object's `id`.")
     found: str | None = store.value("SELECT object FROM tracks WHERE id = ?", track)
     return found
 

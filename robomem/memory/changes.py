@@ -12,7 +12,7 @@ from pydantic import Field
 
 from robomem.geometry import Vector
 from robomem.memory import evidence, states, stays
-from robomem.memory.objects import Object, Objects, Support
+from robomem.memory.objects import Object, ObjectRef, Objects
 from robomem.memory.rooms import RoomRef
 from robomem.memory.stays import Stay
 from robomem.memory.store import Store, stable_id
@@ -38,8 +38,8 @@ class ChangeConfig(Settings):
 class Place:
     position: Vector
     room: RoomRef | None
-    on: Support | None
-    inside: Support | None
+    on: ObjectRef | None
+    inside: ObjectRef | None
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Change:
     """It happened between `after` and `before`, and was noticed at `before`.
 
     Attributes:
-        object: As it was once the change was known.
+        object: As last seen in its new place; or as it was when it went or its state changed.
         from_, to: Places, with None for being away; for a change of state, that state.
     """
 

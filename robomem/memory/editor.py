@@ -11,7 +11,15 @@ from pydantic import ValidationError
 
 from robomem import times
 from robomem.errors import InputError
-from robomem.memory import chains, edits, forgetting, gaps, merging, pictures, reembedding
+from robomem.memory import (
+    chains,
+    edits,
+    forgetting,
+    forgetting_times,
+    merging,
+    pictures,
+    reembedding,
+)
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.forgetting import Removed
 from robomem.memory.objects import Object
@@ -73,7 +81,7 @@ class Editor:
             raise InputError(f"{since} is later than {until}.", "Give the earlier time as `since`.")
         # Times are printed to the microsecond, and a printed time must find what happened at it.
         return self._remove(
-            lambda c: gaps.forget_between(self._store, c, first - 1e-6, last + 1e-6)
+            lambda c: forgetting_times.forget_between(self._store, c, first - 1e-6, last + 1e-6)
         )
 
     def privacy(self, **settings: Any) -> Removed:

@@ -44,6 +44,9 @@ SAME_UP = math.cos(math.radians(15))
 class Memory:
     """What a robot has seen, in one SQLite file.
 
+    `store`, `models`, `vocabulary`, `conclusions`, `prepare_to_write` and `is_on_floor` serve
+    robomem's own modules, and are not public.
+
     A time `at` is a datetime, an ISO 8601 string or seconds since 1970; None is the latest.
 
     Args:
@@ -63,6 +66,8 @@ class Memory:
         create: bool = True,
         models: Callable[[ModelConfig], Models] = Models,
     ) -> None:
+        if not isinstance(config, MemoryConfig | None):
+            raise InputError(f"{config!r} is not a config.", "Give robomem.load_config(...).")
         self._make_models = lru_cache(maxsize=2)(models)
         self.path, self.config = Path(path).expanduser(), config or MemoryConfig()
         given_zone = times.zone(timezone)
@@ -244,7 +249,7 @@ class Memory:
         self.store.begin_visit()
         _ = self.models.embedder  # one that cannot be loaded must not become the file's
         with self.store.transaction():
-            known = self.up or up
+            known = (self.up if self.store.value("SELECT 1 FROM visits") else None) or up
             if np.dot(known, up) < SAME_UP:
                 raise InputError(
                     f"Up is {np.round(up, 2)} in this input, but {np.round(known, 2)} in "

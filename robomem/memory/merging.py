@@ -17,6 +17,10 @@ from robomem.memory.visits import latest_time
 
 _FINDS = """SELECT first, last, track, keyframe FROM looks WHERE track = :track AND found
     UNION ALL SELECT time, time, track, keyframe FROM sightings WHERE track = :track"""
+# A part that stands on the rest of its thing, as a shade on its lamp, is of a like size.
+_ON_OR_IN = """SELECT 1 FROM tracks AS part, tracks AS whole
+    WHERE part.id IN (:a, :b) AND whole.id IN (:a, :b)
+    AND whole.id IN (part.support, part.container) AND whole.span > 3 * part.span"""
 
 
 class _Find(NamedTuple):
@@ -37,6 +41,11 @@ def merge(store: Store, conclusions: Conclusions, config: MemoryConfig, a: str, 
         and y.first_seen < x.end
         and _adjoin(tracks[x.track], tracks[y.track], config)
     ]
+    if any(store.value(_ON_OR_IN, a=x, b=y) for x, y in pieces):
+        raise InputError(
+            "One of the two stands on or in the other, so they are not one thing.",
+            "If it is only a part that was taken for a thing, forget it.",
+        )
     joined = []
     for pair in pieces:
         x, y = map(tracks.current, pair)

@@ -29,7 +29,7 @@ _NEIGHBOUR = """SELECT object, coalesce(given_label, label) FROM tracks WHERE id
 
 
 @dataclass(frozen=True)
-class Support:
+class ObjectRef:
     """The object that another stands on, or is inside."""
 
     id: str
@@ -64,13 +64,13 @@ class Object:
     size: Vector
     status: Literal["present", "missing"]
     confidence: float
-    on: Support | None
+    on: ObjectRef | None
     first_seen: datetime
     last_seen: datetime
     last_checked: datetime
     name: str | None = None
     room: RoomRef | None = None
-    inside: Support | None = None
+    inside: ObjectRef | None = None
     state: dict[str, bool] = field(default_factory=dict, hash=False)
 
 
@@ -109,7 +109,7 @@ class Objects:
 
     def placements(self, at: float, object_id: str | None = None) -> list[sqlite3.Row]:
         """The track that each object, or one, was in."""
-        sql = _PLACED.format("AND t.object = :id" if object_id else "")
+        sql = _PLACED.format("AND t.object = :id" if object_id is not None else "")
         return self._store.rows(sql, at=at, id=object_id)
 
     def build(self, track: sqlite3.Row, at: float) -> Object:
@@ -152,6 +152,6 @@ class Objects:
         )
         return [Evidence(to_datetime(time, self.zone), keyframe) for time, keyframe in rows]
 
-    def _neighbour(self, track: str | None, at: float) -> Support | None:
+    def _neighbour(self, track: str | None, at: float) -> ObjectRef | None:
         rows = self._store.rows(_NEIGHBOUR, id=track, at=at) if track else []
-        return Support(*rows[0]) if rows else None
+        return ObjectRef(*rows[0]) if rows else None

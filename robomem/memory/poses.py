@@ -96,6 +96,12 @@ def correct(
         _overrule(store, rows, poses, set(given), lambda old, new: max(old, new) > 0.5)
     else:
         motion, ids = checked(correction, "The correction"), [row["id"] for row in chosen]
+        up = conclusions.keyframes.level_from_world[2, :3]
+        if up @ motion[:3, :3] @ up < np.cos(np.radians(15)):
+            raise InputError(
+                "The correction tilts the map by over 15 degrees, but a memory keeps its up.",
+                "To use another up axis, replay the logs into a new memory.",
+            )
         _overrule(store, rows, poses, set(ids), lambda old, new: abs(old - new) > 0.5)
         given = {keyframe: motion @ poses[keyframe] for keyframe in ids}
         if len(given) == len(rows):  # the jumps are in the frame that has just been left

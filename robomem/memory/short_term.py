@@ -53,7 +53,7 @@ class ShortTermConfig(Settings):
 
 
 @dataclass(frozen=True)
-class Unit:
+class Recent:
     """An object in short-term memory.
 
     Attributes:
@@ -98,7 +98,7 @@ class ShortTerm:
             time = to_datetime(latest_time(self._store) or 0, self._objects.zone).timestamp()
         self._uses.extend(_Touch(time, object_id, "used") for object_id in reversed(object_ids))
 
-    def units(self) -> list[Unit]:
+    def units(self) -> list[Recent]:
         """What is in mind, most recent first."""
         with self._store.transaction(write=False):
             # The sort is stable, so a use comes after the changes that were known at the time.
@@ -127,12 +127,12 @@ class ShortTerm:
         current = chains.object_of(self._store, object_id)
         return current if current and self._objects.placements(math.inf, current) else None
 
-    def _unit(self, object_id: str, touch: _Touch) -> Unit:
+    def _unit(self, object_id: str, touch: _Touch) -> Recent:
         store, objects = self._store, self._objects
         (track,) = objects.placements(math.inf, object_id)
         jpeg = store.value(_CROP, object_id)
         vector = store.value(_EMBEDDING, object_id, store.setting("embedder"))
-        return Unit(
+        return Recent(
             objects.build(track, math.inf),
             touch.reason,
             to_datetime(touch.time, objects.zone),

@@ -105,6 +105,8 @@ class Store:
             return self._db.execute(sql, values).fetchall()
         except (sqlite3.Error, OSError) as error:
             raise self._explain(error) from error
+        except UnicodeEncodeError as error:
+            raise InputError(f"{error.object!r} is not valid text.", "Give it in UTF-8.") from error
 
     def value(self, sql: str, *parameters: Any, **named: Any) -> Any:
         """The first column of the first row, or None."""

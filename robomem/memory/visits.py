@@ -16,6 +16,7 @@ class Visit:
     robot: str
     content: str
     start: float
+    calibration: str = ""
 
     @property
     def id(self) -> str:
@@ -81,8 +82,22 @@ def align(store: Store, visit: Visit, world_from_log: Array) -> None:
         )
 
 
+def calibration(store: Store, visit: Visit) -> str | None:
+    """That with which the visit was begun."""
+    stored: str | None = store.value("SELECT calibration FROM visits WHERE id = ?", visit.id)
+    return stored
+
+
+def first_start(store: Store, content: str) -> float | None:
+    """The time at which a log was first put into the memory."""
+    sql = "SELECT start FROM visits WHERE content = ? ORDER BY rowid LIMIT 1"
+    start: float | None = store.value(sql, content)
+    return start
+
+
 def begin(store: Store, visit: Visit) -> None:
     store.rows(
-        "INSERT OR IGNORE INTO visits (id, robot, content, start) VALUES (?, ?, ?, ?)",
-        *(visit.id, visit.robot, visit.content, visit.start),
+        "INSERT OR IGNORE INTO visits (id, robot, content, start, calibration)"
+        " VALUES (?, ?, ?, ?, ?)",
+        *(visit.id, visit.robot, visit.content, visit.start, visit.calibration),
     )

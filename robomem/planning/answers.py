@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from robomem.memory.graph import NEAR, gap
 from robomem.memory.memory import Memory, When
 from robomem.memory.objects import Evidence, Match, Object
+from robomem.memory.rooms import Room
 from robomem.perception.vocabulary import plain
 from robomem.planning.language import Query
 
@@ -40,7 +41,7 @@ class Answer:
 
 NOT_UNDERSTOOD = Answer(
     "I don't know: I only understand where something is, how many there are, whether there is "
-    "one, and what is on something.",
+    "one, and what is on or in something.",
     value=None,
     confidence=0.0,
     stopped_because="not_understood",
@@ -75,29 +76,42 @@ class Recall:
             return things
         if plain(query.on) in _FLOOR:
             return [thing for thing in things if self._memory.is_on_floor(thing)]
-        supports = {support.id for support in self.named(query.on)}
-        return [thing for thing in things if thing.on and thing.on.id in supports]
+        places = self._places(query)
+        holders = ((t.inside, t.room) if query.relation == "in" else (t.on,) for t in things)
+        return [
+            thing
+            for thing, own in zip(things, holders, strict=True)
+            if any(holder and holder.id in places for holder in own)
+        ]
 
     def answer(self, query: Query) -> Answer:
-        if query.on and plain(query.on) not in _FLOOR and not self.named(query.on):
+        if query.thing and self._memory.vocabulary[query.thing].role == "person":
+            return Answer("I don't know: I do not keep track of people.", None, 0.0)
+        if query.kind in ("count", "exists") and (rooms := self._rooms(query.thing or "")):
+            sentence = f"I know the {', the '.join(room.name for room in rooms)}."
+            return Answer(sentence, len(rooms) if query.kind == "count" else True, _UNSEEN)
+        if query.on and plain(query.on) not in _FLOOR and not self._places(query):
             return Answer(f"I don't know: I have not seen any {query.on}.", None, 0.0)
         subjects = self.subjects(query)
         present = [thing for thing in subjects if thing.status == "present"]
         if query.kind == "where":
             return self._where(query, present or subjects)
-        place = f" on the {query.on}" if query.on else ""
+        place = f" {query.relation} the {query.on}" if query.on else ""
         if query.kind == "count":
             return self._about(
                 present, f"{query.thing}{place}: I know of {len(present)}.", len(present)
             )
         if query.kind == "contents":
             labels = ", ".join(thing.label for thing in present) or "nothing"
-            return self._about(present, f"On the {query.on} I have seen {listed(present)}.", labels)
+            return self._about(present, f"{place[1:]} I have seen {listed(present)}.", labels)
         if present:
             sentence = f"Yes, there is {listed(present[:1])} {self.place(present[0])}."
             return self._about(present, sentence, True)
         if subjects:
             return self._about(subjects, f"No: {self._gone(subjects[0])}.", False)
+        if query.on and (others := self.subjects(replace(query, on=None))):
+            elsewhere = f"The {others[0].label} was last seen {self.place(others[0])}."
+            return self._about(others[:1], f"No, not{place}. {elsewhere}", False)
         return self._about([], f"No, I have not seen any {query.thing}{place}.", False)
 
     def place(self, thing: Object) -> str:
@@ -113,9 +127,22 @@ class Recall:
             words.append(f"near the {max(near, key=lambda o: o.confidence * max(o.size)).label}")
         return " ".join(words) or f"at {_coordinates(thing)}"
 
+    def _rooms(self, phrase: str) -> list[Room]:
+        """Those that a phrase names: "bedroom" covers "bedroom 2", and "rooms" all."""
+        return [
+            room
+            for room in self._memory.rooms.all()
+            if plain(phrase) in ("room", plain(room.name), plain(room.name).rstrip(" 0123456789"))
+        ]
+
+    def _places(self, query: Query) -> set[str]:
+        """The ids of the rooms, or else the objects, that a query's `on` means."""
+        rooms = self._rooms(query.on or "") if query.relation == "in" else []
+        return {room.id for room in rooms} or {thing.id for thing in self.named(query.on or "")}
+
     def _where(self, query: Query, things: Sequence[Match]) -> Answer:
         if not things:
-            place = f" on the {query.on}" if query.on else ""
+            place = f" {query.relation} the {query.on}" if query.on else ""
             return Answer(f"I don't know: I have not seen any {query.thing}{place}.", None, 0.0)
         best = things[0]
         if best.status == "missing":

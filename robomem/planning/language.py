@@ -9,11 +9,12 @@ Kind = Literal["where", "count", "exists", "contents"]
 
 @dataclass(frozen=True)
 class Query:
-    """`thing` is a noun phrase, and `on` what it must stand on. "contents" has only `on`."""
+    """`thing` is a noun phrase, and `on` what it must be on or in. "contents" has only `on`."""
 
     kind: Kind
     thing: str | None
     on: str | None = None
+    relation: Literal["on", "in"] = "on"
 
 
 _POLITE = re.compile(
@@ -26,7 +27,7 @@ _FILLER = re.compile(
     r"(?:do|did|can|have) (?:you|we|i) (?:see|seen|have|count|know of)|"
     r"(?:are |is )?in (?:here|(?:the|this|my|our) (?:room|house|home|scene|map|place))))+$"
 )
-_ON = r"(?:sitting |standing |lying |placed |still )?(?:on top of|on|upon)"
+_ON = r"(?:sitting |standing |lying |placed |still )?(?:on top of|on|upon|inside|in)"
 _WE = r"(?:i|we|you)"
 _IS = r"(?: (?:is|are|stands|lies|sits|do you see|can you see))?(?: there)?"
 _THING, _SUPPORT = r"(?P<thing>.+?)", r"(?P<on>.+)"
@@ -47,7 +48,7 @@ _ARTICLE = re.compile(r"^(?:(?:all|of|the|a|an|any|some|my|our|your|this|that|st
 _BEYOND = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|earlier|before|after|usually|last|was|were|when|"
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon|evening|"
-    r"near|next to|beside|behind|under|below|above|between|inside|in|by|left of|right of|"
+    r"near|next to|beside|behind|under|below|above|between|inside|in|front of|by|left of|right of|"
     r"it|them|they|i|you|not|no|and|or|than|is|are|do|does|have|has)\b"
 )
 
@@ -64,6 +65,9 @@ def parse(question: str) -> Query | None:
                 parts = placed.groupdict()
             phrases = {part: _ARTICLE.sub("", phrase) for part, phrase in parts.items()}
             if not any(map(_BEYOND.search, phrases.values())):
-                return Query(kind, phrases.get("thing"), phrases.get("on"))
+                within = re.search(rf"\bin(side)? {re.escape(parts.get('on', '?'))}$", text)
+                return Query(
+                    kind, phrases.get("thing"), phrases.get("on"), "in" if within else "on"
+                )
             return None
     return None

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from robomem.geometry import Vector, vector
 from robomem.memory import stays
 from robomem.memory.habits.model import Check, HabitConfig
-from robomem.memory.objects import Support
+from robomem.memory.objects import ObjectRef
 from robomem.memory.stays import Stay
 from robomem.memory.store import Store
 
@@ -34,8 +34,8 @@ class Site:
 
     key: str
     position: Vector
-    on: Support | None = None
-    inside: Support | None = None
+    on: ObjectRef | None = None
+    inside: ObjectRef | None = None
 
 
 class Glimpse(NamedTuple):
@@ -88,9 +88,9 @@ def _sites(store: Store, chain: Sequence[Stay], now: float, spot: float) -> dict
     for track, (text, inside, holder, label) in sorted(rows.items(), key=lambda r: not r[1][2]):
         position = vector(json.loads(text))
         if holder and inside:
-            sites[track] = Site(f"in {holder}", position, inside=Support(holder, label))
+            sites[track] = Site(f"in {holder}", position, inside=ObjectRef(holder, label))
         elif holder:
-            sites[track] = Site(f"on {holder}", position, on=Support(holder, label))
+            sites[track] = Site(f"on {holder}", position, on=ObjectRef(holder, label))
         else:
             gaps = [(math.dist(site.position, position), t) for t, site in sites.items()]
             gap, nearest = min(gaps, default=(math.inf, track))

@@ -8,6 +8,7 @@ CREATE TABLE visits (
     robot TEXT NOT NULL,
     content TEXT NOT NULL,               -- a log's digest; empty for live frames
     start REAL NOT NULL,
+    calibration TEXT NOT NULL DEFAULT '',  -- a log's, so that it is not resumed with another
     latest REAL,                         -- the newest frame
     frames INTEGER NOT NULL DEFAULT 0,
     dropped TEXT NOT NULL DEFAULT '{}'   -- JSON counts by reason; with `frames`, where to resume
