@@ -1,6 +1,8 @@
 """Connecting to a robot by name. Simulators and third parties register under `robomem.robots`."""
 
 import os
+from contextlib import suppress
+from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -30,9 +32,16 @@ def connect(robot: str | os.PathLike[str], **options: Any) -> Robot:
     registered = entry_points(group="robomem.robots")
     if not is_class_path(name) and name not in registered.names:
         raise InputError(f"There is no robot called '{name}'.", suggest(name, registered.names))
+    _import_triton()
     factory = load_class(name) if is_class_path(name) else registered[name].load()
     try:
         connected: Robot = factory(**options)
     except ValidationError as error:
         raise explain(error) from error
     return connected
+
+
+def _import_triton() -> None:
+    """PyPI's torch imports triton, whose LLVM crashes if Mesa has loaded its own first."""
+    with suppress(ImportError, OSError):
+        import_module("triton")

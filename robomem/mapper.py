@@ -22,8 +22,6 @@ from robomem.perception import gate
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
 
-_REVISIT = 600.0  # seconds since a view's keyframes, from which only news of it is sought and kept
-
 
 class Mapper:
     """Writes one visit to a memory. All its state is in the file, so a visit can be resumed."""
@@ -91,7 +89,8 @@ class Mapper:
 
         close, first = None, self._keyframes.newest(self._visit) is None
         if first or detections or attention == "close" or (attention == "normal" and surprising):
-            revisit = any(abs(other.time - frame.time) > _REVISIT for other in references)
+            ages = (abs(other.time - frame.time) for other in references)
+            revisit = max(ages, default=0) > config.gate.revisit
             asked = detections or attention == "close" or not config.gate.enabled
             focus = surprise.where if revisit and not (asked or Verdict.UNLIKE in news) else None
             close = self._looker.look(view, detections, tracks, verdicts, focus)

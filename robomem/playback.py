@@ -120,7 +120,7 @@ def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> l
             log = open_log(path, options.model_copy(update={"start": start}))
             if not log.stamped and options.start is None:
                 when = to_datetime(start, timezone.utc).isoformat(timespec="minutes")
-                note = f"{log.name} has no stamps, so it is taken to start at {when} (set it with --start)."
+                note = f"{log.name} has no stamps, so it is put at {when}. Set that with --start."
                 log.warnings = [*log.warnings, note]
         logs.append(log)
         latest = max(latest or 0, log.end)

@@ -39,7 +39,15 @@ def assert_refused(result, *phrases):
 def test_the_json_contract(robomem_cli, log, tmp_path):
     when = ("--start", "2026-03-02T09:00", "--fps", 1, "--timezone", "Europe/Berlin")
     replayed = document(robomem_cli("replay", log, "--json", "--up=+z", *when, *STAGE))
-    assert replayed.keys() == {"frames", "keyframes", "objects", "dropped", "warnings", "seconds"}
+    assert replayed.keys() == {
+        "frames",
+        "keyframes",
+        "objects",
+        "dropped",
+        "aligned",
+        "warnings",
+        "seconds",
+    }
     assert (replayed["frames"], replayed["objects"], replayed["dropped"]) == (6, 4, {})
 
     _, desk, mug, _ = document(robomem_cli("objects", "--json", "--map", "map.png"))["objects"]

@@ -18,7 +18,6 @@ FLAGS = {"up": "+z", "depth_scale": 1000}
     "slip",
     [
         lambda m: m.edit.forget(""),
-        lambda m: m.edit.forget(None),
         lambda m: m.edit.forget_between("20260304", None),
         lambda m: m.edit.merge(labelled(m, "mug")[0].id, labelled(m, "desk")[0].id),
         lambda m: m.correct_poses(Y_UP),

@@ -32,7 +32,7 @@ from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, open_memory, show, tour
         ),
         ("Where was the mug yesterday?", None),
         ("Where is the mug usually?", None),
-        ("How many chairs are in the kitchen?", None),
+        ("How many chairs are in front of the sofa?", None),
         ("Is there a bag under the table?", None),
         ("Is the lamp on?", None),
         ("Where is it?", None),

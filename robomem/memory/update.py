@@ -20,7 +20,7 @@ from robomem.perception.view import View
 
 Watch: TypeAlias = Callable[[], Sequence[states.Reading]]
 
-_THUMBNAIL = 240  # pixels
+_THUMBNAIL = 160  # pixels
 _REVIEWS = 2  # a track is looked for in hindsight after each of its first embedded views
 
 

@@ -20,6 +20,7 @@ Attention: TypeAlias = Literal["glance", "normal", "close"]
 _RIM_PENALTY = 1.3  # a look at the picture's rim counts as one from this many times as far
 _SAME_SPOT = np.cos(np.radians(2))  # between two lines of sight to a point
 _MARGIN = 0.03  # metres round a departure's box
+_SAME_VIEW = 0.3  # the share of a picture that another must hold
 _STRIDE = 3  # grid cells between the samples that are checked
 
 
@@ -38,6 +39,8 @@ class GateConfig(Settings):
     """The share of a picture that one connected changed patch must cover: a mug at 3 m."""
     patch_interval: float = Field(0.4, ge=0)
     """Seconds after a keyframe in which patches wait, so that a passer-by costs few keyframes."""
+    revisit: float = Field(600, ge=0)
+    """Seconds since a view's keyframes, from which only news of it is sought and kept."""
     depth_tolerance: float = Field(0.02, gt=0)
     """Metres by which depths may differ, and as many more for each metre of range."""
     color_tolerance: float = Field(55, gt=0)
@@ -116,11 +119,13 @@ def measure(
     for time, low, high in departures:
         box = ((points > low - _MARGIN) & (points < high + _MARGIN)).all(axis=1)
         vacated[box] = np.maximum(vacated[box], time)
-    intruding, recolored, like = np.zeros((3, len(points)), bool)
-    for reference in references:
+    intruding, recolored, like, just_seen = np.zeros((4, len(points)), bool)
+    ages = [view.frame.time - reference.time for reference in references]
+    for reference, age in zip(references, ages, strict=True):
         local = transform(reference.camera_from_level, points)
         *cell, inside = reference.intrinsics.project(local, reference.near.shape)
         at, z = tuple(cell), local[:, 2]
+        just_seen |= inside & (0 <= age < config.patch_interval)
         slack = config.depth_tolerance * (1 + np.maximum(z, depth))
         same = inside & (z >= reference.near[at] - slack) & (z <= reference.far[at] + slack)
         same &= z < view.config.max_range
@@ -143,10 +148,11 @@ def measure(
         new[on_floor] = config.floor_weight * np.isinf(finest[on_floor])
     novelty = float(new.sum() / max(valid.size / 2, len(depth)))
     changed = _solid(valid, intruding | recolored)
-    areas = cv2.connectedComponentsWithStats(changed, connectivity=4)[2][1:, cv2.CC_STAT_AREA]
-    patch = float(areas.max(initial=0) / valid.size)
+    patch = _largest(changed)
     agreement = 1 - share(intruding, np.isfinite(finest) | intruding)
-    waiting = any(0 <= view.frame.time - r.time < config.patch_interval for r in references)
+    waiting = any(0 <= age < config.patch_interval for age in ages)
+    if waiting and max(np.abs(ages)) > config.revisit:  # this may be the only view of a change
+        waiting = just_seen.sum() > _SAME_VIEW * len(points)
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
     worth = worth or not references or not config.enabled
     return Surprise(novelty, patch, agreement, worth, (changed | _solid(valid, new > 0)) > 0)
@@ -176,6 +182,12 @@ def _recolored(
 def _unit(vectors: Array) -> Array:
     unit: Array = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
     return unit
+
+
+def _largest(mask: Array) -> float:
+    """The share of a mask that its largest connected patch covers."""
+    areas = cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:, cv2.CC_STAT_AREA]
+    return float(areas.max(initial=0) / mask.size)
 
 
 def _solid(valid: Array, chosen: Array) -> Array:
