@@ -102,7 +102,7 @@ def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> l
     """Open every log before any is played, so that a mistake in the last costs no time."""
     logs: list[Log] = []
     shift, latest = 0.0, visits.latest_time(store)
-    for path in map(os.fspath, sources):
+    for path in (os.fspath(source) for source in sources):
         log = open_log(path, options.model_copy(update={"start": None}) if logs else options)
         start = log.start
         if not logs and options.start is not None:
