@@ -271,7 +271,8 @@ def test_every_table_declares_what_it_refers_to(memory):
     stamps = {"time", "first", "last", "taken", "released", "since", "until"}
     timed = {table for table in dump(memory) if erasing.columns(store, table) & stamps}
     tied = {reference.table for reference in erasing.references(store, "keyframes")}
-    assert timed - tied == {"keyframes", "forgotten_times", "watches"}  # gaps.py names these
+    by_name = {"keyframes", "forgotten_times", "doubts", "jumps", "watches"}
+    assert timed - tied == by_name  # forgetting_times.py sees to these
 
 
 def test_a_table_that_is_added_later_is_forgotten_too(home):
@@ -340,7 +341,8 @@ def test_what_follows_a_forgotten_keyframe_outlives_it(home):
 
 
 def test_tighter_privacy_applies_to_what_is_stored(home):
-    old = column(home, "SELECT substr(jpeg, -60) FROM pictures")
+    old = column(home, "SELECT substr(jpeg, length(jpeg) / 2, 60) FROM pictures")
+    assert any(blob in raw(home) for blob in old)
     show(home, [shoot(ROOM, 3 * DAY, yaw=90)])
     assert home.edit.privacy(keep_days=2).pictures == len(old)
     assert len(dump(home)["pictures"]) == 1 and not any(blob in raw(home) for blob in old)

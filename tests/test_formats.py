@@ -32,5 +32,5 @@ def test_it_can_be_searched_and_written_to(kept):
     mug = memory.find("mug")[0]
     with robomem.connect("home", seed=2, rooms=1) as robot:
         answer = robomem.Agent(memory, robot).ask("Where is the mug?")
-    assert (answer.stopped_because, answer.objects[0].name) == ("confirmed", "Dad's mug")
+    assert (answer.objects[0].name, answer.objects[0].status) == ("Dad's mug", "present")
     assert memory.get(mug.id).last_seen > mug.last_seen

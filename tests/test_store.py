@@ -53,7 +53,8 @@ def test_logs_without_stamps_follow_one_another(memory, tmp_path):
     logs = [write_log(tmp_path / str(n), tour(ROOM[:n])) for n in (4, 2)]
     assert robomem.replay(logs, memory, start="2026-03-02T09:00", fps=1).frames == 12
     (mug,) = labelled(memory, "mug")
-    assert (mug.status, mug.last_seen.second, mug.last_checked.second) == ("missing", 2, 7)
+    times = [f"{time:%H:%M:%S}" for time in (mug.last_seen, mug.last_checked)]
+    assert (mug.status, times) == ("missing", ["09:00:02", "10:00:06"])
 
 
 def test_a_failed_update_leaves_nothing_and_can_be_tried_again(memory, tmp_path):

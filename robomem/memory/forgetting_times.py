@@ -34,8 +34,8 @@ def forget_between(
     for table in _tables_of_runs(store):
         counts += _cut_runs(store, table, span)
     erasing.delete(store, "grips", f"taken {_IN_RANGE} OR released {_IN_RANGE}", **span)
-    erasing.delete(store, "doubts", f"time {_IN_RANGE}", **span)
-    erasing.delete(store, "watches", f"time {_IN_RANGE}", **span)
+    for table in ("doubts", "jumps", "watches"):
+        erasing.delete(store, table, f"time {_IN_RANGE}", **span)
     veils.untie(store, since, until)
     _retie_runs(store, span)
     ingests = f"SELECT ingest FROM keyframes WHERE time {_IN_RANGE}"
