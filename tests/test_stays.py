@@ -6,8 +6,8 @@ from itertools import groupby
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robomem.memory.changes import steps
 from robomem.memory.stays import Mark, Stay, stays_from
+from robomem.memory.steps import steps
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 visits = st.lists(st.lists(st.booleans(), min_size=1, max_size=6), max_size=6)

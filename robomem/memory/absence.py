@@ -9,8 +9,8 @@ from pydantic import Field
 
 from robomem.geometry import Array, invert, transform
 from robomem.memory.tracks import Track
-from robomem.perception.colors import WELL_LIT
-from robomem.perception.view import View, color_gap
+from robomem.perception.colors import WELL_LIT, color_gap
+from robomem.perception.view import View
 from robomem.settings import Settings
 
 _RING = 0.1  # metres round a thing in which its ground is looked for

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 from robomem.geometry import Array, invert, transform
 from robomem.memory.tracks import Track
-from robomem.perception.colors import gap_in_any_light
+from robomem.perception.colors import color_gap, gap_in_any_light
 from robomem.perception.segments import Segment
-from robomem.perception.view import View, color_gap
+from robomem.perception.view import View
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from robomem.memory.absence import AbsenceConfig
 from robomem.memory.association import AssociationConfig
-from robomem.memory.changes import ChangeConfig
 from robomem.memory.edits import EditConfig
 from robomem.memory.fit import PoseConfig
 from robomem.memory.fragments import FragmentConfig
@@ -14,6 +13,7 @@ from robomem.memory.pictures import Privacy
 from robomem.memory.rooms import RoomConfig
 from robomem.memory.search import SearchConfig
 from robomem.memory.short_term import ShortTermConfig
+from robomem.memory.steps import ChangeConfig
 from robomem.memory.tracks import TrackConfig
 from robomem.memory.watching import StateConfig
 from robomem.models import ModelConfig

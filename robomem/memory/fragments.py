@@ -7,8 +7,8 @@ from pydantic import Field
 from robomem.detection import box_area, box_overlap
 from robomem.geometry import Array
 from robomem.memory.tracks import Track
+from robomem.perception.colors import color_gap
 from robomem.perception.segments import extent
-from robomem.perception.view import color_gap
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
 

@@ -11,8 +11,7 @@ from pydantic import Field
 from robomem.memory import chains, edits, stays
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
-from robomem.perception.colors import gap_in_any_light
-from robomem.perception.view import color_gap
+from robomem.perception.colors import color_gap, gap_in_any_light
 from robomem.settings import Settings
 
 _UNSURE = 0.6  # a label's confidence

@@ -17,10 +17,11 @@ from pydantic import Field
 from robomem.errors import InputError
 from robomem.geometry import Array
 from robomem.memory import chains
-from robomem.memory.changes import Changes, Kind
+from robomem.memory.changes import Changes
 from robomem.memory.objects import Object, Objects
 from robomem.memory.pictures import decode_picture
 from robomem.memory.replacement import Fifo, Lru, Replacement, WTinyLfu
+from robomem.memory.steps import Kind
 from robomem.memory.store import Store
 from robomem.memory.visits import latest_time
 from robomem.settings import Settings

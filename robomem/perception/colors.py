@@ -9,6 +9,11 @@ _BLACK, _WEIGHTS = (0, 128, 128), (0.5, 1, 1)  # lightness counts half, as shade
 _LIGHT = 1.7  # the most times by which another light makes a colour paler or deeper
 
 
+def color_gap(a: Array, b: Array) -> Array:
+    """The distance between colours (..., 3)."""
+    return np.asarray(np.linalg.norm(np.subtract(a, b, dtype=float) * _WEIGHTS, axis=-1))
+
+
 def gap_in_any_light(a: Array, b: Array) -> Array:
     """The least `color_gap` between colours (..., 3) that a change of light could leave."""
     u, v = (np.subtract(color, _BLACK, dtype=float) * _WEIGHTS for color in (a, b))

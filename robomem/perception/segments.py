@@ -10,10 +10,11 @@ from pydantic import Field
 from robomem.detection import Box, Detection, box_area
 from robomem.geometry import Array
 from robomem.perception.clusters import standing_things
+from robomem.perception.colors import color_gap
 from robomem.perception.masks import box_mask, cut_boxes
 from robomem.perception.regions import grown, share
 from robomem.perception.structure import Plane, off_plane
-from robomem.perception.view import View, color_gap
+from robomem.perception.view import View
 from robomem.settings import Settings
 
 _CLEARLY_BEFORE = 0.25  # metres

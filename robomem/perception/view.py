@@ -126,11 +126,6 @@ class View:
         )
 
 
-def color_gap(a: Array, b: Array) -> Array:
-    """The distance between 8-bit Lab colours (..., 3). Lightness counts half, as light varies."""
-    return np.asarray(np.linalg.norm(np.subtract(a, b, dtype=float) * (0.5, 1, 1), axis=-1))
-
-
 def posed_depth(frame: Frame) -> tuple[Array, Array]:
     """A frame's depth and pose, without which it cannot be mapped."""
     if frame.depth is None or frame.world_from_camera is None:
