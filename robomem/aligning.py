@@ -10,8 +10,9 @@ from robomem.geometry import Array, Vector, invert, level_from_world
 from robomem.logs import Log
 from robomem.memory.fit import Scan
 from robomem.memory.keyframes import Keyframes
-from robomem.memory.memory import SAME_UP, Memory
+from robomem.memory.memory import Memory
 from robomem.memory.origins import Origins
+from robomem.memory.poses import SAME_UP
 from robomem.memory.survey import Survey
 from robomem.memory.visits import Visit
 from robomem.perception.view import View

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from robomem.config import explain, read_yaml
+from robomem.config_text import explain, read_yaml
 from robomem.errors import InputError, suggest
 from robomem.robot import Robot
 from robomem.settings import is_class_path, load_class

@@ -15,10 +15,11 @@ import robomem
 from robomem.drawing import draw_map
 from robomem.geometry import invert, planar_pose, rigid, transform
 from robomem.logs import open_log
-from robomem.memory.rooms import RoomConfig, Rooms, rename_room
+from robomem.memory.rooms import RoomConfig, Rooms
 from robomem.memory.rooms.naming import distinct_names, room_kind
 from robomem.memory.rooms.scans import scan, spread_out
 from robomem.memory.rooms.segmentation import segment
+from robomem.memory.rooms.update import rename_room
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.resources import ASSETS
 from stage import COLORS, START, Block, detection_of, dump, labelled, open_memory, shoot

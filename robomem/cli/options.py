@@ -12,6 +12,7 @@ from robomem.errors import RobomemError
 if TYPE_CHECKING:
     from robomem.config import Config
     from robomem.memory.memory import Memory
+    from robomem.memory.query_config import QueryConfig
     from robomem.robot import Robot
 
 DEFAULT_MEMORY = Path("memory.db")
@@ -37,9 +38,23 @@ At = Annotated[
 
 
 def settings(config: str | None, overrides: list[str] | None) -> "Config":
-    from robomem.config import load_config, parse_overrides
+    from robomem.config import load_config
+    from robomem.config_text import parse_overrides
 
     return load_config(config, parse_overrides(overrides or ()))
+
+
+def _least_settings(config: str | None, overrides: list[str] | None) -> "QueryConfig":
+    """To check a writer's setting takes the writer's code, which is slow to import."""
+    from robomem.config_text import parse_overrides, read_values, validated
+    from robomem.memory.query_config import QueryConfig
+
+    values = read_values(config, parse_overrides(overrides or ()))
+    if values.keys() <= QueryConfig.model_fields.keys():
+        return validated(QueryConfig, values)
+    from robomem.config import Config
+
+    return validated(Config, values)
 
 
 def connect(robot: str, seed: int | None) -> "Robot":
@@ -62,7 +77,8 @@ def open_memory(
     from robomem.memory.visits import latest_time
 
     new = not path.expanduser().exists()
-    with Memory(path, settings(config, overrides), timezone=timezone, create=create) as memory:
+    given = _least_settings(config, overrides)
+    with Memory(path, given, timezone=timezone, create=create) as memory:
         try:
             with memory.store.diagnosed():
                 yield memory

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from robomem.config import read_yaml
+from robomem.config_text import read_yaml
 from robomem.errors import InputError, suggest
 from robomem.resources import ASSETS
 from robomem.settings import is_class_path

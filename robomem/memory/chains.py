@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from robomem.errors import InputError
 from robomem.memory.store import Store
 
@@ -43,6 +41,8 @@ def absorb(store: Store, kept: str, lost: str) -> None:
 
 def regroup(store: Store, tracks: Iterable[str]) -> None:
     """Name these tracks' chains anew. A chain keeps the oldest id under which it has been shown."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow, and readers need only `object_of`
+
     members = "SELECT id, number, object, follows, merged_into, shown FROM tracks WHERE object = ?"
     objects = {object_of(store, track) for track in tracks}
     rows = {row["id"]: row for object_id in objects for row in store.rows(members, object_id)}

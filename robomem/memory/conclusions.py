@@ -10,7 +10,7 @@ from robomem.memory.fragments import are_one
 from robomem.memory.hindsight import Hindsight
 from robomem.memory.identity import Identity
 from robomem.memory.keyframes import Keyframes
-from robomem.memory.rooms import update_rooms
+from robomem.memory.rooms.update import update_rooms
 from robomem.memory.store import Store
 from robomem.memory.support import REACH, find_support
 from robomem.memory.tracks import Track, Tracks

@@ -24,7 +24,8 @@ from robomem.memory.conclusions import Conclusions
 from robomem.memory.forgetting import Removed
 from robomem.memory.objects import Object
 from robomem.memory.reembedding import Embedded
-from robomem.memory.rooms import Room, rename_room
+from robomem.memory.rooms import Room
+from robomem.memory.rooms.update import rename_room
 from robomem.memory.visits import latest_time
 from robomem.models import ModelConfig, Models
 

@@ -2,13 +2,16 @@
 
 import json
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robomem.geometry import Array, transform
 from robomem.memory import pictures
 from robomem.memory.store import Store
-from robomem.perception.segments import Segment
+
+if TYPE_CHECKING:
+    from robomem.perception.segments import Segment
 
 _KEPT_CROPS = 4  # of each track
 
@@ -23,7 +26,7 @@ class Stamp:
 
 
 def add_sighting(
-    store: Store, stamp: Stamp, track: str, segment: Segment, camera_from_level: Array
+    store: Store, stamp: Stamp, track: str, segment: "Segment", camera_from_level: Array
 ) -> int:
     description = segment.description
     millimetres = np.rint(transform(camera_from_level, segment.points) * 1000)

@@ -1,4 +1,7 @@
-"""The memory as users open and query it."""
+"""The memory as users open and query it.
+
+Whatever writes is imported when it is first used: it takes a second, which a reader is spared.
+"""
 
 import math
 import os
@@ -9,25 +12,18 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-
 from robomem import times
 from robomem.errors import InputError
-from robomem.geometry import Vector, level_from_world, transform, vector
-from robomem.memory import chains, poses, search
+from robomem.geometry import Vector, vector
+from robomem.memory import chains, search
 from robomem.memory.changes import Change, Changes, Period
-from robomem.memory.conclusions import Conclusions
-from robomem.memory.config import MemoryConfig
-from robomem.memory.editor import Editor
-from robomem.memory.graph import scene_graph
 from robomem.memory.habits.forecast import Habits, Whereabouts
-from robomem.memory.keyframes import Keyframes
 from robomem.memory.objects import Evidence, Match, Object, Objects
-from robomem.memory.pictures import decode_picture, set_privacy
+from robomem.memory.pictures import decode_picture
+from robomem.memory.query_config import QueryConfig
 from robomem.memory.rooms import RoomRef, Rooms
 from robomem.memory.short_term import ShortTerm
 from robomem.memory.store import Store
-from robomem.memory.support import REACH
 from robomem.models import DEFAULT_EMBEDDER, ModelConfig, Models
 from robomem.perception.vocabulary import Vocabulary, load_vocabulary
 from robomem.settings import is_class_path
@@ -36,16 +32,18 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from robomem.geometry import Array
+    from robomem.memory.conclusions import Conclusions
+    from robomem.memory.config import MemoryConfig
+    from robomem.memory.editor import Editor
+    from robomem.memory.poses import Correction, KeyframePose
 
 When: TypeAlias = str | float | datetime | None
-SAME_UP = math.cos(math.radians(15))
 
 
 class Memory:
     """What a robot has seen, in one SQLite file.
 
-    `store`, `models`, `vocabulary`, `conclusions`, `prepare_to_write` and `is_on_floor` serve
-    robomem's own modules, and are not public.
+    `store`, `models`, `vocabulary` and `conclusions` serve robomem's own modules: not public.
 
     A time `at` is a datetime, an ISO 8601 string or seconds since 1970; None is the latest.
 
@@ -60,30 +58,29 @@ class Memory:
     def __init__(
         self,
         path: str | os.PathLike[str],
-        config: MemoryConfig | None = None,
+        config: QueryConfig | None = None,
         *,
         timezone: str | None = None,
         create: bool = True,
         models: Callable[[ModelConfig], Models] = Models,
     ) -> None:
-        if not isinstance(config, MemoryConfig | None):
+        if not isinstance(config, QueryConfig | None):
             raise InputError(f"{config!r} is not a config.", "Give robomem.load_config(...).")
         self._make_models = lru_cache(maxsize=2)(models)
-        self.path, self.config = Path(path).expanduser(), config or MemoryConfig()
+        self.path, self._config = Path(path).expanduser(), config or QueryConfig()
         given_zone = times.zone(timezone)
         self.store = Store(self.path, create=create)
         stored_zone = self.store.setting("timezone")
         self.timezone = times.zone(stored_zone) if stored_zone and not timezone else given_zone
         if create and not stored_zone:
             self.store.set("timezone", self.timezone.key)
-        self.rooms = Rooms(self.store, self.config.rooms)
+        self.rooms = Rooms(self.store, self._config.rooms)
         self._objects = Objects(self.store, self.rooms, self.timezone)
-        self._changes = Changes(self.store, self._objects, self.config.changes)
-        self._habits = Habits(self.store, self._objects, self.rooms, self.config.habits)
+        self._changes = Changes(self.store, self._objects, self._config.changes)
+        self._habits = Habits(self.store, self._objects, self.rooms, self._config.habits)
         self.short_term = ShortTerm(
-            self.store, self._objects, self._changes, self.config.short_term
+            self.store, self._objects, self._changes, self._config.short_term
         )
-        self.edit = Editor(self, self._make_models)
 
     def __enter__(self) -> "Memory":
         return self
@@ -98,6 +95,25 @@ class Memory:
                     self.conclusions().update_rooms()
         finally:
             self.store.close()
+
+    @property
+    def config(self) -> "MemoryConfig":
+        from robomem.memory.config import MemoryConfig
+
+        if not isinstance(self._config, MemoryConfig):
+            self._config = MemoryConfig(**dict(self._config))
+        return self._config
+
+    @config.setter
+    def config(self, config: "MemoryConfig") -> None:
+        self._config = config
+
+    @cached_property
+    def edit(self) -> "Editor":
+        """Corrections, forgetting and privacy. See docs/editing.md."""
+        from robomem.memory.editor import Editor
+
+        return Editor(self, self._make_models)
 
     @property
     def up(self) -> Vector | None:
@@ -174,24 +190,14 @@ class Memory:
         with self.store.transaction(write=False):
             return self._habits.predict(self._resolve(object_id), *map(self._seconds, (at, now)))
 
-    def is_on_floor(self, thing: Object) -> bool:
-        """Furniture is, even if its legs were not seen; other things when they reach down to it."""
-        if thing.on or self.up is None:
-            return False
-        if self.vocabulary[thing.label].role == "furniture":
-            return True
-        bottom = np.dot(thing.position, self.up) - np.dot(thing.size, np.abs(self.up)) / 2
-        level = level_from_world(self.up)
-        x, y, _ = transform(level, np.array(thing.position))
-        floor = Keyframes(self.store, level).floor(np.array([x, y, bottom + 1]))
-        return floor is not None and bool(bottom < floor + REACH)
-
     def graph(self, at: When = None) -> "nx.DiGraph[str]":
         """The scene graph: the building, its rooms, their furniture and objects, and viewpoints."""
+        from robomem.memory.graph import scene_graph
+
         time = self._seconds(at)
         with self.store.transaction(write=False):
             things = self._objects.all(time)
-            return scene_graph(self.store, things, time, self.vocabulary, self.config.rooms)
+            return scene_graph(self.store, things, time, self.vocabulary, self._config.rooms)
 
     def evidence(self, object_id: str, at: When = None) -> list[Evidence]:
         """The last keyframe that showed an object, and any that showed it gone from a place."""
@@ -202,13 +208,15 @@ class Memory:
         jpeg = self.store.value("SELECT jpeg FROM pictures WHERE keyframe = ?", keyframe)
         return None if jpeg is None else decode_picture(jpeg)
 
-    def keyframes(self) -> list[poses.KeyframePose]:
+    def keyframes(self) -> list["KeyframePose"]:
         """The stored frames' ids, times, cameras and poses, in the order of storing."""
+        from robomem.memory import poses
+
         return poses.listed(self.store, self.timezone)
 
     def correct_poses(
         self,
-        correction: poses.Correction,
+        correction: "Correction",
         since: When = None,
         until: When = None,
         *,
@@ -219,6 +227,8 @@ class Memory:
         Args:
             correction: One 4x4 `new_from_old`, or `world_from_camera` by time or keyframe id.
         """
+        from robomem.memory import poses
+
         span, zone = self._span(since, until), self.timezone
         with self.store.transaction():
             return poses.correct(
@@ -227,50 +237,44 @@ class Memory:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return load_vocabulary(self.config.vocabulary)
+        return load_vocabulary(self._config.vocabulary)
 
     @property
     def models(self) -> Models:
         """The config's models. Embeddings only compare within a model, so the file's is used."""
-        stored, named = self.store.setting("embedder"), self.config.models.embedder
+        stored, named = self.store.setting("embedder"), self._config.models.embedder
         # A file that came from somebody else must not choose code to import.
         if stored and stored != named and (named or is_class_path(stored)):
             raise InputError(
                 f"{self.path} holds embeddings from '{stored}', which the config does not name.",
                 f"Use --set models.embedder={stored}, or replay your logs into a new memory.",
             )
-        config = self.config.models.model_copy(
+        config = self._config.models.model_copy(
             update={"embedder": stored or named or DEFAULT_EMBEDDER}
         )
         return self._make_models(config)
 
     def prepare_to_write(self, up: Vector) -> Vector:
-        """Settle what must hold for all of the file's evidence, and return the file's "up"."""
-        self.store.begin_visit()
-        _ = self.models.embedder  # one that cannot be loaded must not become the file's
-        with self.store.transaction():
-            known = (self.up if self.store.value("SELECT 1 FROM visits") else None) or up
-            if np.dot(known, up) < SAME_UP:
-                raise InputError(
-                    f"Up is {np.round(up, 2)} in this input, but {np.round(known, 2)} in "
-                    f"{self.path}, so the two are not in one world frame.",
-                    "Give --memory a new file, or --up if the input's direction is wrong.",
-                )
-            set_privacy(self.store, self.config.privacy.model_dump(exclude_unset=True))
-            self.store.set("embedder", self.models.embedder_name)
-            self.store.set("up", known)
-        self.store.scrub()
-        return known
+        from robomem.memory.writing import prepare_to_write
 
-    def conclusions(self) -> Conclusions:
+        return prepare_to_write(self, up)
+
+    def is_on_floor(self, thing: Object) -> bool:
+        from robomem.memory.floor import is_on_floor
+
+        return is_on_floor(self, thing)
+
+    def conclusions(self) -> "Conclusions":
         """The means to revise a memory that holds evidence."""
+        from robomem.memory.conclusions import Conclusions
+
         if self.up is None:
             raise InputError(f"{self.path} is empty.", "Replay a log into it first.")
         return Conclusions(self.store, self.up, self.vocabulary, self.config)
 
     @cached_property
     def _search(self) -> search.Search:
-        return search.Search(self.store, self.vocabulary, self.config.search)
+        return search.Search(self.store, self.vocabulary, self._config.search)
 
     def _resolve(self, object_id: str) -> str:
         return chains.object_of(self.store, object_id) or object_id

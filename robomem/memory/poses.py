@@ -1,5 +1,6 @@
 """Corrections of the keyframes' poses: a user's, and those that follow a jump."""
 
+import math
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ from robomem.memory.revision import SEEN_EMPTY, Revision
 from robomem.memory.stamped_poses import checked, match
 from robomem.memory.store import Store
 from robomem.times import to_datetime
+
+_MOST_TILT = 15  # degrees between two ups that count as one
+SAME_UP = math.cos(math.radians(_MOST_TILT))
 
 Correction: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 """One motion `new_from_old`, or `world_from_camera` by time stamp or by keyframe id."""
@@ -97,9 +101,10 @@ def correct(
     else:
         motion, ids = checked(correction, "The correction"), [row["id"] for row in chosen]
         up = conclusions.keyframes.level_from_world[2, :3]
-        if up @ motion[:3, :3] @ up < np.cos(np.radians(15)):
+        if up @ motion[:3, :3] @ up < SAME_UP:
             raise InputError(
-                "The correction tilts the map by over 15 degrees, but a memory keeps its up.",
+                f"The correction tilts the map by over {_MOST_TILT} degrees, "
+                "but a memory keeps its up.",
                 "To use another up axis, replay the logs into a new memory.",
             )
         _overrule(store, rows, poses, set(ids), lambda old, new: abs(old - new) > 0.5)

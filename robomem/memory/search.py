@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from pydantic import Field
-from scipy.special import expit
 
 from robomem.geometry import Array
 from robomem.memory import names
@@ -93,7 +92,7 @@ class _Query:
 
     def _by_crops(self, block: Block) -> Array:
         whole = self._logits(block, self._whole, slice(None))
-        return _means(expit(whole + self._config.leeway), block.weights, block.owners, len(block))
+        return _means(_expit(whole + self._config.leeway), block.weights, block.owners, len(block))
 
     def _by_name(self, block: Block) -> Array:
         config = self._config
@@ -106,12 +105,12 @@ class _Query:
             partial(_means, owners=block.owners[rows], n=len(block)),
         )
         # A vote for "clock" may be one for "alarm clock", if the crops allow it.
-        named = named + wider * mean(expit(bare + config.leeway), weights)
+        named = named + wider * mean(_expit(bare + config.leeway), weights)
         if self._detailed:
             gain = mean(whole - bare, weights * np.exp(bare - bare.max(initial=0)))
-            helped = named * expit(2 * (gain + config.detail_leeway))
+            helped = named * _expit(2 * (gain + config.detail_leeway))
             return np.asarray(np.maximum(self._by_crops(block) * (0.5 + 0.5 * named), helped))
-        fit = named * (0.7 + 0.3 * mean(expit(whole + config.leeway), weights))
+        fit = named * (0.7 + 0.3 * mean(_expit(whole + config.leeway), weights))
         # What is listed under this very name comes before the sorts of it.
         return np.asarray(np.where(self._listed[block.labels], np.sqrt(fit), fit))
 
@@ -140,6 +139,10 @@ def _votes_for(block: Block, labels: Array) -> Array:
     """Each track's share of votes for the labels of a mask."""
     cast = np.flatnonzero(labels.take(block.vote_labels))
     return np.bincount(block.voters[cast], block.vote_shares[cast], len(block))
+
+
+def _expit(logits: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
 
 
 def _means(values: Array, weights: Array, owners: Array, n: int) -> Array:

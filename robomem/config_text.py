@@ -1,0 +1,103 @@
+"""Settings as people write them: a preset or a YAML file, and `KEY=VALUE` overrides."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from robomem.errors import InputError, suggest
+from robomem.resources import CONFIGS
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, whose first value YAML would drop in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"it has the key '{repeated[0]}' twice.")
+        return super().construct_mapping(node, deep)
+
+
+def read_values(
+    source: str | os.PathLike[str] | None, overrides: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """The values that were given, by section, and not yet checked."""
+    values = {} if source is None else read_yaml(_locate(source))
+    dotted = {key: values.pop(key) for key in [*values] if "." in str(key)}
+    for key, value in {**dotted, **(overrides or {})}.items():
+        *sections, name = str(key).split(".")
+        section = values
+        for part in sections:
+            if not isinstance(section.get(part), dict):
+                section[part] = {}
+            section = section[part]
+        section[name] = value
+    return values
+
+
+def validated(model: type[_Model], values: Mapping[str, Any]) -> _Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise explain(error, model) from error
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` strings as a mapping. Values are read as YAML, so `null` and `0.5` work."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(
+                f"'{assignment}' is not KEY=VALUE.", "Write it as --set models.device=cpu."
+            )
+        try:
+            overrides[key.strip()] = yaml.safe_load(value)
+        except (yaml.YAMLError, ValueError):
+            overrides[key.strip()] = value
+    return overrides
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(path.read_bytes(), _Loader)
+    except (OSError, yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}", "Give a valid YAML file.") from error
+    if not isinstance(values, dict | None):
+        raise InputError(f"{path} holds no settings.", "Write them as 'key: value' lines.")
+    return values or {}
+
+
+def explain(error: ValidationError, model: type[BaseModel] | None = None) -> InputError:
+    """The first thing wrong with some settings. `model` lets it list the valid keys."""
+    problem = error.errors()[0]
+    *sections, name = [str(part) for part in problem["loc"]] or ["settings"]
+    key = ".".join([*sections, name])
+    if problem["type"] != "extra_forbidden":
+        return InputError(
+            f"The setting {key} cannot be {problem['input']!r}.", f"{problem['msg']}."
+        )
+    if model is None:
+        return InputError(f"There is no setting '{key}'.", "Check its spelling, or remove it.")
+    holder: Any = model
+    for section in sections:
+        holder = holder.model_fields[section].annotation
+    return InputError(f"There is no setting '{key}'.", suggest(name, holder.model_fields))
+
+
+def _locate(source: str | os.PathLike[str]) -> Path:
+    presets = {path.stem: path for path in CONFIGS.glob("*.yaml")}
+    path = Path(source).expanduser()
+    if path.is_file():
+        return path
+    if str(source) not in presets:
+        raise InputError(
+            f"'{source}' is neither a config file nor a preset.", suggest(str(source), presets)
+        )
+    return presets[str(source)]
