@@ -18,6 +18,7 @@ from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit, count_dropped
 from robomem.memory.watching import Watcher
 from robomem.memory.waypoints import Calm
+from robomem.memory.writing import prepare_to_write
 from robomem.perception import gate
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
@@ -35,7 +36,7 @@ class Mapper:
         self._watcher = Watcher(
             memory.models, memory.vocabulary, memory.store, memory.config.states
         )
-        self._up = memory.prepare_to_write(up)
+        self._up = prepare_to_write(memory, up)
         self._conclusions = memory.conclusions()
         self._keyframes, self._tracks = self._conclusions.keyframes, self._conclusions.tracks
         self._checker = Checker(memory.store, self._keyframes, self._config)

@@ -254,16 +254,6 @@ class Memory:
         )
         return self._make_models(config)
 
-    def prepare_to_write(self, up: Vector) -> Vector:
-        from robomem.memory.writing import prepare_to_write
-
-        return prepare_to_write(self, up)
-
-    def is_on_floor(self, thing: Object) -> bool:
-        from robomem.memory.floor import is_on_floor
-
-        return is_on_floor(self, thing)
-
     def conclusions(self) -> "Conclusions":
         """The means to revise a memory that holds evidence."""
         from robomem.memory.conclusions import Conclusions

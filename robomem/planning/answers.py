@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from robomem.memory.floor import is_on_floor
 from robomem.memory.graph import NEAR, gap
 from robomem.memory.memory import Memory, When
 from robomem.memory.objects import Evidence, Match, Object
@@ -75,7 +76,7 @@ class Recall:
         if query.on is None:
             return things
         if plain(query.on) in _FLOOR:
-            return [thing for thing in things if self._memory.is_on_floor(thing)]
+            return [thing for thing in things if is_on_floor(self._memory, thing)]
         places = self._places(query)
         holders = ((t.inside, t.room) if query.relation == "in" else (t.on,) for t in things)
         return [
@@ -122,7 +123,7 @@ class Recall:
             return f"on the {thing.on.label}"
         near = [o for o in self._present if o.label != thing.label and gap(o, thing) <= NEAR]
         near = [o for o in near if not o.on or o.on.id != thing.id]
-        words = ["on the floor"] if self._memory.is_on_floor(thing) else []
+        words = ["on the floor"] if is_on_floor(self._memory, thing) else []
         if near:
             words.append(f"near the {max(near, key=lambda o: o.confidence * max(o.size)).label}")
         return " ".join(words) or f"at {_coordinates(thing)}"
