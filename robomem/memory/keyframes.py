@@ -66,10 +66,10 @@ class Nearby:
 
     def seeing(self, points: Array, max_range: float) -> Array:
         """(keyframes, points): which points are in each one's picture, hidden or not."""
-        local = (points - self.poses[:, None, :3, 3]) @ self.poses[:, :3, :3]
-        z = np.maximum(local[..., 2:], 1e-6)
-        pixel = local[..., :2] / z * self.lenses[:, None, :2] + self.lenses[:, None, 2:]
-        return np.asarray(((pixel > 0) & (pixel < 1) & (z > 1e-6) & (z < max_range)).all(axis=-1))
+        local = self.poses[:, :3, :3].swapaxes(1, 2) @ (points.T.copy() - self.poses[:, :3, 3:])
+        z = np.maximum(local[:, 2:], 1e-6)
+        pixel = local[:, :2] / z * self.lenses[:, :2, None] + self.lenses[:, 2:, None]
+        return np.asarray(((pixel > 0) & (pixel < 1) & (z > 1e-6) & (z < max_range)).all(axis=1))
 
     def distances(self, point: Array) -> Array:
         return np.asarray(np.linalg.norm(self.poses[:, :3, 3] - point, axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from robomem.frame import Intrinsics
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array, invert
 from robomem.perception.regions import share
 from robomem.perception.view import BLANK, View, nearest_depth
 from robomem.settings import Settings
@@ -21,6 +21,7 @@ _RIM_PENALTY = 1.3  # a look at the picture's rim counts as one from this many t
 _SAME_SPOT = np.cos(np.radians(2))  # between two lines of sight to a point
 _MARGIN = 0.03  # metres round a departure's box
 _SAME_VIEW = 0.3  # the share of a picture that another must hold
+_EXPOSURE_SAMPLES = 500
 _STRIDE = 3  # grid cells between the samples that are checked
 
 
@@ -63,20 +64,27 @@ class Reference:
         self.time, self.intrinsics = time, intrinsics
         self.camera_from_level = invert(level_from_camera).astype(np.float32)
         self.eye = level_from_camera[:3, 3].astype(np.float32)
-        window = np.ones((3, 3), np.uint8)
-        self.near, self.far = nearest_depth(depth, 3), cv2.dilate(depth, window)
+        self.shape, window = depth.shape, np.ones((3, 3), np.uint8)
+        self.near, self.far = nearest_depth(depth, 3).ravel(), cv2.dilate(depth, window).ravel()
         # Metres across the picture for each metre of range.
-        self.spread = np.full(depth.shape, max(depth.shape) / abs(intrinsics.fx), np.float32)
+        spread = np.full(depth.shape, max(depth.shape) / abs(intrinsics.fx), np.float32)
         rim = max(depth.shape) // 12
-        self.spread[rim:-rim, rim:-rim] /= _RIM_PENALTY
-        self.spread *= _RIM_PENALTY
-        self.whole = cv2.erode(depth, window) > 0
+        spread[rim:-rim, rim:-rim] /= _RIM_PENALTY
+        self.spread = spread.ravel() * _RIM_PENALTY
+        self.whole = cv2.erode(depth, window).ravel() > 0
         self.colors = None
         if color is not None:
             dark, bright = cv2.erode(color, window), cv2.dilate(color, window)
             blank = _painted(color)
             dark[blank], bright[blank] = 0, 255
-            self.colors = dark, bright
+            self.colors = np.dstack([dark, bright]).reshape(-1, 6)
+
+    def locate(self, points: Array) -> tuple[Array, Array, Array]:
+        """Of points (3, N): which are in the picture, in which of its cells, and how deep."""
+        local = self.camera_from_level[:3, :3] @ points + self.camera_from_level[:3, 3:]
+        rows, columns, inside = self.intrinsics.project(local.T, self.shape)
+        seen = np.flatnonzero(inside)
+        return seen, (rows * self.shape[1] + columns)[seen], local[2][seen]
 
 
 @dataclass(frozen=True)
@@ -110,41 +118,46 @@ def measure(
     But a keyframe that agrees by showing something that has since gone means that it is back.
     """
     valid = view.valid[::_STRIDE, ::_STRIDE]
+    # Coordinates and channels are rows, as numpy is slow along an axis of three.
     points, depth, color = (
-        values[::_STRIDE, ::_STRIDE][valid] for values in (view.points, view.depth, view.color)
+        np.ascontiguousarray(values[::_STRIDE, ::_STRIDE][valid].T)
+        for values in (view.points, view.depth, view.color)
     )
-    rays = _unit(points - view.eye.astype(np.float32))
-    finest = np.full(len(points), np.inf)  # the narrowest view, in metres, that has shown it
-    vacated = np.full(len(points), -np.inf)
+    rays = _unit(points - view.eye.astype(np.float32)[:, None])
+    finest = np.full(len(depth), np.inf)  # the narrowest view, in metres, that has shown it
+    vacated = np.full(len(depth), -np.inf)
     for time, low, high in departures:
-        box = ((points > low - _MARGIN) & (points < high + _MARGIN)).all(axis=1)
-        vacated[box] = np.maximum(vacated[box], time)
-    intruding, recolored, like, just_seen = np.zeros((4, len(points)), bool)
+        box = (points > low[:, None] - _MARGIN) & (points < high[:, None] + _MARGIN)
+        np.maximum(vacated, time, out=vacated, where=box.all(axis=0))
+    intruding, recolored, like, just_seen = np.zeros((4, len(depth)), bool)
     ages = [view.frame.time - reference.time for reference in references]
     for reference, age in zip(references, ages, strict=True):
-        local = transform(reference.camera_from_level, points)
-        *cell, inside = reference.intrinsics.project(local, reference.near.shape)
-        at, z = tuple(cell), local[:, 2]
-        just_seen |= inside & (0 <= age < config.patch_interval)
-        slack = config.depth_tolerance * (1 + np.maximum(z, depth))
-        same = inside & (z >= reference.near[at] - slack) & (z <= reference.far[at] + slack)
-        same &= z < view.config.max_range
-        outdated = same & (reference.time < vacated)
-        intruding |= outdated | (inside & reference.whole[at] & (z < reference.near[at] - slack))
+        seen, cells, z = reference.locate(points)
+        just_seen[seen] |= 0 <= age < config.patch_interval
+        slack = config.depth_tolerance * (1 + np.maximum(z, depth[seen]))
+        before = z < reference.near[cells] - slack
+        same = ~before & (z <= reference.far[cells] + slack) & (z < view.config.max_range)
+        outdated = same & (reference.time < vacated[seen])
+        intruding[seen[outdated | (before & reference.whole[cells])]] = True
         same &= ~outdated
-        cosine = np.sum(rays * _unit(points - reference.eye), axis=1)
-        width = z * reference.spread[at] * (1 + config.other_side * (1 - cosine))
-        finest[same] = np.minimum(finest, width)[same]
-        if reference.colors is not None and same.any():
-            limits = [limit[at][same] for limit in reference.colors]
-            like[same] |= ~_recolored(color[same], limits, cosine[same] > _SAME_SPOT, config)
-            recolored |= same
+        seen, cells, z = seen[same], cells[same], z[same]
+        lines = _unit(points.take(seen, axis=1) - reference.eye[:, None])
+        cosine = np.sum(rays.take(seen, axis=1) * lines, axis=0)
+        width = z * reference.spread[cells] * (1 + config.other_side * (1 - cosine))
+        finest[seen] = np.minimum(finest[seen], width)
+        if reference.colors is not None and (doubted := ~like[seen]).any():
+            some = slice(None, None, len(seen) // _EXPOSURE_SAMPLES + 1)
+            gain = _gain(color[:, seen[some]], reference.colors.take(cells[some], axis=0))
+            seen, cells, same_spot = seen[doubted], cells[doubted], cosine[doubted] > _SAME_SPOT
+            limits = reference.colors.take(cells, axis=0)
+            like[seen] = ~_recolored(color.take(seen, axis=1), gain, limits, same_spot, config)
+            recolored[seen] = True
     intruding &= np.isinf(finest)
     recolored &= ~like
     width = depth * max(view.shape) / abs(view.intrinsics.fx)
     new = (finest > config.closer * width).astype(float)
     if view.floor is not None:
-        on_floor = points[:, 2] < view.floor + config.depth_tolerance * (1 + depth)
+        on_floor = points[2] < view.floor + config.depth_tolerance * (1 + depth)
         new[on_floor] = config.floor_weight * np.isinf(finest[on_floor])
     novelty = float(new.sum() / max(valid.size / 2, len(depth)))
     changed = _solid(valid, intruding | recolored)
@@ -152,7 +165,7 @@ def measure(
     agreement = 1 - share(intruding, np.isfinite(finest) | intruding)
     waiting = any(0 <= age < config.patch_interval for age in ages)
     if waiting and max(np.abs(ages)) > config.revisit:  # this may be the only view of a change
-        waiting = just_seen.sum() > _SAME_VIEW * len(points)
+        waiting = just_seen.sum() > _SAME_VIEW * len(depth)
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
     worth = worth or not references or not config.enabled
     return Surprise(novelty, patch, agreement, worth, (changed | _solid(valid, new > 0)) > 0)
@@ -160,27 +173,34 @@ def measure(
 
 def _painted(color: Array) -> Array:
     """The cells that were painted grey, and their rim, where JPEG has disturbed that grey."""
-    off, window = np.abs(color.astype(int) - BLANK).max(axis=-1), np.ones((3, 3), np.uint8)
+    off = np.max(cv2.split(cv2.absdiff(color, np.full_like(color, BLANK))), axis=0)
+    window = np.ones((3, 3), np.uint8)
     area = cv2.erode((off <= 2).astype(np.uint8), np.ones((5, 5), np.uint8))
     rim = cv2.dilate(area, window, iterations=12) & (off <= 30)
     return np.asarray((off <= 2) | (cv2.dilate(rim, window, iterations=2) > 0))
 
 
+def _gain(color: Array, limits: Array) -> Array:
+    """(3, 1): what turns colours (3, N) into a keyframe's exposure."""
+    dark, bright = np.split(limits.T.astype(np.float32, order="C"), 2)
+    gains = ((dark + bright + 2) / (2.0 * color + 2))[:, (bright - dark).min(axis=0) < 255]
+    return np.median(gains, axis=1, keepdims=True) if gains.size else np.ones((3, 1))
+
+
 def _recolored(
-    color: Array, limits: Sequence[Array], same_spot: Array, config: GateConfig
+    color: Array, gain: Array, limits: Array, same_spot: Array, config: GateConfig
 ) -> Array:
     """Gloss makes a surface lighter or darker as the camera moves, so then only hue counts."""
-    dark, bright = (limit.astype(np.float32) for limit in limits)
-    gains = ((dark + bright + 2) / (2.0 * color + 2))[(bright - dark).min(axis=1) < 255]
-    exposed = color * (np.median(gains, axis=0) if len(gains) else 1.0)
+    dark, bright = np.split(limits.T.astype(np.float32, order="C"), 2)
+    exposed = color * gain.astype(np.float32)
     off = exposed - exposed.clip(dark, bright)
-    amount = np.where(same_spot, np.abs(off).max(axis=1), np.ptp(off, axis=1))
-    recolored: Array = (amount > config.color_tolerance) & (color.max(axis=1) < 250)
+    amount = np.where(same_spot, np.abs(off).max(axis=0), np.ptp(off, axis=0))
+    recolored: Array = (amount > config.color_tolerance) & (color.max(axis=0) < 250)
     return recolored
 
 
 def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+    unit: Array = vectors / (np.linalg.norm(vectors, axis=0) + 1e-9)
     return unit
 
 

@@ -1,10 +1,12 @@
 """The planes of a view: its floor, walls and ceiling, and the tops that things stand on."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -14,9 +16,10 @@ from robomem.perception.view import View
 from robomem.settings import Settings
 
 _UP = np.array([0.0, 0.0, 1.0])
-_LEVEL = np.cos(np.radians(12))  # a normal's z above this is level
-_PLUMB = np.sin(np.radians(10))  # and below this, upright
-_FACING = np.cos(np.radians(35))  # a cell's normal agrees with its plane's
+_LEVEL = math.cos(math.radians(12))  # a normal's z above this is level
+_PLUMB = math.sin(math.radians(10))  # and below this, upright
+_FACING = math.cos(math.radians(35))  # a cell's normal agrees with its plane's
+_NEARLY_FACING = math.cos(math.radians(50))  # it may, once the plane has been refined
 
 
 class StructureConfig(Settings):
@@ -56,13 +59,13 @@ def find_planes(view: View, config: StructureConfig) -> list[Plane]:
             planes.append(Plane("floor", mask, normal, centre))
         else:
             planes += [
-                Plane("support", part, normal, view.points[part].mean(axis=0))
+                Plane("support", part, normal, _mean(view.points_in(part)))
                 for part in surfaces(view.depth, mask, min_cells=60)
                 if _area(view, part, normal) >= config.support_area
             ]
     if floor is not None:  # slivers between legs are too small to fit, and reflections lie below
         low = view.points[..., 2] < floor + 0.015 + 0.01 * view.depth
-        steep = view.normals.any(axis=-1) & (view.normals[..., 2] < 0.5) & (view.depth < 2)
+        steep = view.oriented & (view.normals[..., 2] < 0.5) & (view.depth < 2)
         planes.append(Plane("floor", view.valid & low & ~steep, _UP, _UP * floor))
     return planes
 
@@ -74,38 +77,32 @@ def covered(view: View, planes: Iterable[Plane]) -> Array:
 
 def off_plane(view: View, normal: Array, centre: Array) -> Array:
     """Each cell's distance in front of a plane, in units of the noise expected there."""
+    return _off_plane(view, view.points, view.depth, normal, centre)
+
+
+def _off_plane(view: View, points: Array, depth: Array, normal: Array, centre: Array) -> Array:
     # Depth errs along the ray, so a plane seen at a slant is measured more exactly.
     slant = abs(float((view.eye - centre) @ normal))
-    noise = view.config.noise_floor + view.config.noise_growth * view.depth * slant
-    distance: Array = (view.points @ normal.astype(np.float32) - float(centre @ normal)) / noise
+    noise = view.config.noise_floor + view.config.noise_growth * slant * depth
+    distance: Array = (_along(points, normal) - float(centre @ normal)) / noise
     return distance
 
 
 def _fit_planes(view: View, most: int) -> Iterator[tuple[Array, Array, Array]]:
     """Level and upright planes, largest first, by RANSAC on oriented points."""
     tilt = np.abs(view.normals[..., 2])
-    unexplained = view.normals.any(axis=-1)
+    unexplained = view.oriented.copy()
     seeds = unexplained & ((tilt > _LEVEL) | (tilt < _PLUMB))
     random = np.random.default_rng(0)
     for _ in range(most):
         cells = np.flatnonzero(seeds)
         if len(cells) < 0.004 * seeds.size:
             return
-        cells = random.choice(cells, min(len(cells), 1000), replace=False)
-        points, normals = view.points.reshape(-1, 3)[cells], view.normals.reshape(-1, 3)[cells]
-        # A level guess is made exactly so, or a slightly tilted one would join two tops.
-        guesses = np.where(normals[:48, 2:] > _LEVEL, _UP, normals[:48])
-        distance = np.abs(points @ guesses.T - np.sum(points[:48] * guesses, axis=1))
-        votes = (distance < 0.025) & (normals @ guesses.T > _LEVEL)
-        inliers = points[votes[:, np.argmax(votes.sum(axis=0))]]
-        normal = guesses[np.argmax(votes.sum(axis=0))]
-        for _ in range(3):
-            normal, centre = _refit(inliers, normal)
-            near = view.valid & (np.abs(off_plane(view, normal, centre)) < 1)
-            core = near & unexplained & (view.normals @ normal > _FACING)
-            if np.count_nonzero(core) < 3:
-                break
-            inliers = view.points[core][::3]
+        normal, centre = _guess(view, random.choice(cells, min(len(cells), 1000), replace=False))
+        facing = unexplained & (_along(view.normals, normal) > _NEARLY_FACING)
+        normal, centre = _refine(view, np.flatnonzero(facing)[::3], normal, centre)
+        near = view.valid & (np.abs(off_plane(view, normal, centre)) < 1)
+        core = near & unexplained & (_along(view.normals, normal) > _FACING)
         seeds &= ~core
         unexplained &= ~core
         if np.count_nonzero(core) > 0.004 * core.size and not _PLUMB < abs(normal[2]) < _LEVEL:
@@ -113,16 +110,53 @@ def _fit_planes(view: View, most: int) -> Iterator[tuple[Array, Array, Array]]:
             yield near & grown(core, 3), normal, centre
 
 
+def _guess(view: View, cells: Array) -> tuple[Array, Array]:
+    """The normal and the centre of the plane that most of these cells lie in."""
+    points, normals = _at(view.points, cells), _at(view.normals, cells)
+    # A level guess is made exactly so, or a slightly tilted one would join two tops.
+    guesses = np.where(normals[:48, 2:] > _LEVEL, _UP.astype(np.float32), normals[:48])
+    distance = np.abs(guesses @ points.T - np.sum(points[:48] * guesses, axis=1, keepdims=True))
+    votes = (distance < 0.025) & (guesses @ normals.T > _LEVEL)
+    best = np.argmax(votes.sum(axis=1))
+    return _refit(points[votes[best]], guesses[best].astype(float))
+
+
+def _refine(view: View, cells: Array, normal: Array, centre: Array) -> tuple[Array, Array]:
+    points, normals = _at(view.points, cells), _at(view.normals, cells)
+    depth = view.depth.ravel()[cells]
+    for _ in range(2):
+        core = np.abs(_off_plane(view, points, depth, normal, centre)) < 1
+        core &= _along(normals, normal) > _FACING
+        if core.any():
+            normal, centre = _refit(points.compress(core, axis=0), normal)
+    return normal, centre
+
+
 def _refit(points: Array, guess: Array) -> tuple[Array, Array]:
-    centre = points.mean(axis=0)
-    spread, axes = np.linalg.eigh((points - centre).T @ (points - centre))
+    centre = _mean(points)
+    offsets = np.ascontiguousarray(points.T) - centre[:, None]
+    spread, axes = np.linalg.eigh(offsets @ offsets.T)
     is_a_line = spread[1] < 9 * spread[0] or len(points) < 10
     return guess if is_a_line else axes[:, 0] * np.sign(axes[:, 0] @ guess), centre
 
 
+def _mean(points: Array) -> Array:
+    return np.array(cv2.mean(points[:, None])[:3])
+
+
+def _at(vectors: Array, cells: Array) -> Array:
+    return vectors.reshape(-1, 3).take(cells, axis=0)
+
+
+def _along(vectors: Array, direction: Array) -> Array:
+    """As one flat product in single precision, which is several times faster."""
+    flat: Array = vectors.reshape(-1, 3) @ direction.astype(np.float32)
+    return flat.reshape(vectors.shape[:-1])
+
+
 def _area(view: View, mask: Array, normal: Array) -> float:
     depth = view.depth[mask]
-    facing = np.abs((view.points[mask] - view.eye) @ normal) / depth
+    facing = np.abs(_along(view.points_in(mask), normal) - float(view.eye @ normal)) / depth
     return float(np.sum((depth / view.focal) ** 2 / np.maximum(facing, 0.15)))
 
 
@@ -136,7 +170,7 @@ def _floor_height(
     lowest = min(heights)
     if view.floor is not None and lowest > view.floor + config.floor_step:
         return view.floor
-    below = np.mean(view.points[view.valid][:, 2] < lowest - config.floor_step)
+    below = np.mean(view.points[..., 2][view.valid] < lowest - config.floor_step)
     return lowest if below < 0.02 else view.floor
 
 
@@ -154,7 +188,7 @@ def _is_wall(
     behind = (view.depth > 0) & (off_plane(view, normal, centre) < -1)
     images = np.stack([mask, behind, view.depth > 0])
     over, left, right = (_sees_past(*np.rot90(images, turns, (1, 2))) for turns in (0, -1, 1))
-    points = view.points[mask]
+    points = view.points_in(mask)
     if left and right and np.ptp(points @ np.cross(normal, _UP)) < config.furniture_width:
         return False
     tall = floor is not None and np.percentile(points[:, 2], 98) > floor + config.wall_height

@@ -10,7 +10,7 @@ from pydantic import Field
 from robomem.detection import Detection
 from robomem.errors import InputError
 from robomem.frame import Frame, Intrinsics
-from robomem.geometry import Array, Vector, level_from_world, rigid, transform
+from robomem.geometry import Array, Vector, level_from_world, rigid
 from robomem.settings import Settings
 
 BLANK = 128  # the grey that is painted over what a picture must not show
@@ -51,7 +51,7 @@ class View:
         self.scale = min(1.0, config.grid / max(height, width))
         self.shape = max(1, round(height * self.scale)), max(1, round(width * self.scale))
         self.intrinsics = frame.intrinsics.scaled(self.shape[1] / width, self.shape[0] / height)
-        self.depth = self.to_grid(_fill_pinholes(depth))
+        self.depth = self._without_pinholes(depth)
 
     def to_grid(self, image: Array) -> Array:
         """Sample an image of any size at the grid's cells."""
@@ -97,20 +97,31 @@ class View:
     def points(self) -> Array:
         return self._lift(self.depth)
 
+    def points_in(self, mask: Array) -> Array:
+        """`points[mask]`, which numpy makes several times more slowly."""
+        return self.points.reshape(-1, 3).compress(mask.ravel(), axis=0)
+
     @cached_property
     def normals(self) -> Array:
         """(h, w, 3) unit vectors that face the camera; zero at depth edges and beside holes."""
         logarithm = np.log(np.maximum(self.depth, 1e-3))
         smooth = self._lift(np.exp(cv2.bilateralFilter(logarithm, 7, 0.03, 3)))
-        padded = np.pad(smooth, ((2, 2), (2, 2), (0, 0)), mode="edge")
-        normals = np.cross(
-            padded[4:, 2:-2] - padded[:-4, 2:-2], padded[2:-2, 4:] - padded[2:-2, :-4]
-        )
-        normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
-        normals *= np.sign(np.sum(normals * (self.eye - self.points), axis=-1, keepdims=True))
+        padded = cv2.copyMakeBorder(smooth, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+        a = cv2.split(padded[4:, 2:-2] - padded[:-4, 2:-2])
+        b = cv2.split(padded[2:-2, 4:] - padded[2:-2, :-4])
+        x, y, z = (a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3))
+        back = [float(e) - p for e, p in zip(self.eye, cv2.split(self.points), strict=True)]
+        scale = np.sign(x * back[0] + y * back[1] + z * back[2])
+        scale /= np.maximum(np.sqrt(x * x + y * y + z * z), 1e-12)
         step = cv2.morphologyEx(logarithm, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        normals[(step > 0.12) | ~self.valid] = 0
-        return normals
+        scale *= (step <= 0.12) & self.valid
+        return cv2.merge([x * scale, y * scale, z * scale])
+
+    @cached_property
+    def oriented(self) -> Array:
+        """The cells that have a normal."""
+        x, y, z = cv2.split(self.normals)
+        return np.asarray((x != 0) | (y != 0) | (z != 0))
 
     @cached_property
     def nearest(self) -> Array:
@@ -121,9 +132,14 @@ class View:
         return cv2.erode(self.depth, np.ones((5, 5), np.uint8))
 
     def _lift(self, depth: Array) -> Array:
-        return transform(
-            self.level_from_camera.astype(np.float32), self.intrinsics.unproject(depth)
-        )
+        return cv2.transform(self.intrinsics.unproject(depth), self.level_from_camera[:3])
+
+    def _without_pinholes(self, depth: Array) -> Array:
+        """Depth registered from another sensor has thin cracks, which would cut surfaces apart."""
+        coarse = self.to_grid(depth)
+        neighbours = cv2.boxFilter((depth > 0).view(np.uint8), -1, (3, 3), normalize=False)
+        pinholes = (coarse == 0) & (self.to_grid(neighbours) > 3)
+        return np.where(pinholes, self.to_grid(nearest_depth(depth, 3)), coarse)
 
 
 def posed_depth(frame: Frame) -> tuple[Array, Array]:
@@ -139,12 +155,6 @@ def posed_depth(frame: Frame) -> tuple[Array, Array]:
 def nearest_depth(depth: Array, window: int) -> Array:
     """The least reading in each window; inf where it has none."""
     return cv2.erode(np.where(depth > 0, depth, np.inf), np.ones((window, window), np.uint8))
-
-
-def _fill_pinholes(depth: Array) -> Array:
-    """Depth registered from another sensor has thin cracks, which would cut surfaces apart."""
-    neighbours = cv2.blur((depth > 0).astype(np.float32), (3, 3))
-    return np.where((depth == 0) & (neighbours > 0.4), nearest_depth(depth, 3), depth)
 
 
 def _turns_to_upright(frame: Frame, up: Vector) -> int:
