@@ -1,11 +1,16 @@
-"""The small things in each close look of a week, found once for both baselines."""
+"""The small things in each close look of a week, found once for the baselines and the peers."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 
+from robomem.detection import Box
 from robomem.evaluation.episode import Episode
+from robomem.geometry import Array
 from robomem.perception.describer import Describer
 from robomem.perception.perceiver import BoxesAndClusters
 from robomem.perception.segments import extent, lift, thin
@@ -27,7 +32,23 @@ _PARTS = (
 )
 
 
-def outlines(episode: Episode, week: Week) -> dict[float, list[Kept]]:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outline(Kept):
+    """`runs` are the lengths of the mask's rows laid end to end: outside, inside, and so on."""
+
+    box: Box
+    runs: list[int]
+
+    def mask(self, shape: tuple[int, ...]) -> Array:
+        return np.repeat(np.arange(len(self.runs)) % 2 == 1, self.runs).reshape(shape[:2])
+
+
+def run_lengths(mask: Array) -> list[int]:
+    edges = np.flatnonzero(np.diff(mask.ravel().astype(bool), prepend=False))
+    return [int(run) for run in np.diff(edges, prepend=0, append=mask.size)]
+
+
+def outlines(episode: Episode, week: Week) -> dict[float, list[Outline]]:
     """By the frame's time."""
     config = episode.config
     found = episode.history(
@@ -51,7 +72,10 @@ def outlines(episode: Episode, week: Week) -> dict[float, list[Kept]]:
         ),
     )
     return {
-        time: [Kept(label, np.array(points), np.array(vector)) for label, points, vector in things]
+        time: [
+            Outline(label, np.array(points), np.array(vector), box=tuple(box), runs=runs)
+            for label, points, vector, box, runs in things
+        ]
         for time, things in found.notes
     }
 
@@ -65,9 +89,10 @@ def _outline(episode: Episode, week: Week) -> Iterator[tuple[float, list[Any]]]:
             continue
         view = View(frame, week.up, config.view, floor=0.0)
         planes = find_planes(view, config.structure)
+        found = perceiver.detect(view, planes)
         segments = [
             segment
-            for segment in lift(view, planes, perceiver.detect(view, planes), config.segments)
+            for segment in lift(view, planes, found, config.segments)
             if segment.quality >= 0.7 * config.association.min_quality
             and extent(segment.points) < _PORTABLE
             and not segment.cut_off
@@ -76,5 +101,12 @@ def _outline(episode: Episode, week: Week) -> Iterator[tuple[float, list[Any]]]:
         for segment in describer.describe(view.frame.color, segments, keep_labels=False):
             seen = segment.description
             if seen and memory.vocabulary[label := next(iter(seen.labels))].role == "thing":
-                things.append((label, thin(segment.points, 100)[0].round(3), seen.embedding))
+                source = min(found, key=lambda other: math.dist(other.box, segment.box))
+                mask = cv2.resize(
+                    np.asarray(source.mask, np.uint8),
+                    view.frame.color.shape[1::-1],
+                    interpolation=cv2.INTER_NEAREST_EXACT,
+                )
+                points = thin(segment.points, 100)[0].round(3)
+                things.append((label, points, seen.embedding, segment.box, run_lengths(mask)))
         yield frame.time, things
