@@ -42,11 +42,11 @@ def test_the_default_embedder_agrees_with_the_plain_one(plain, shared_data):
 @pytest.mark.skipif(not quantised.is_supported(), reason="needs an x86 CPU")
 def test_an_int8_layer_bears_a_huge_channel_and_ignores_its_batch():
     torch.manual_seed(0)
-    layers, tokens = torch.nn.Sequential(torch.nn.Linear(256, 64)), torch.randn(2, 5, 256)
+    layer, tokens = torch.nn.Linear(256, 64), torch.randn(2, 5, 256)
     tokens[0, :, 7] = 40
     with torch.inference_mode():
-        exact = layers(tokens)
-        quantised.quantise(layers)
-        error = (layers(tokens) - exact).norm(dim=-1) / exact.norm(dim=-1)
+        exact = layer(tokens)
+        fast = quantised.Linear((layer.weight.detach().numpy(), layer.bias.detach().numpy()))
+        error = (fast(tokens) - exact).norm(dim=-1) / exact.norm(dim=-1)
         assert 0 < error.max() < 0.03
-        assert torch.equal(layers(tokens[1:]), layers(tokens)[1:])
+        assert torch.equal(fast(tokens[1:]), fast(tokens)[1:])

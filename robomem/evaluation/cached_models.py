@@ -171,12 +171,14 @@ def _arithmetic(config: ModelConfig) -> list[Any]:
     """What "auto" means on this machine, and what else changes torch's rounding."""
     import torch
 
+    from robomem.models import quantised
     from robomem.models.loading import choose_device
 
     device, dtype = choose_device(config)
     on_gpu = device.type == "cuda"
     chip = torch.cuda.get_device_name(device) if on_gpu else torch.backends.cpu.get_cpu_capability()
-    return [device.type, str(dtype), chip, torch.get_num_threads()]
+    levels = quantised.is_supported() and quantised.weight_levels()
+    return [device.type, str(dtype), chip, levels, torch.get_num_threads()]
 
 
 def _fingerprint(image: Array) -> str:

@@ -12,6 +12,7 @@ from robomem.geometry import Array
 from robomem.settings import Settings, is_class_path, load_class
 
 DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 
 # torch's threads spin while they wait for each other. When another program wants a core, as on any
 # robot, that makes the models ten times slower. This must be set before torch is imported.
@@ -56,7 +57,7 @@ class ModelConfig(Settings):
     """None: the one that the memory was made with, or SigLIP for a new memory."""
     token_merging: bool = True
     """Whether SigLIP merges like patches, which halves its time on a picture."""
-    detector: str | None = "facebook/detr-resnet-50"
+    detector: str | None = DEFAULT_DETECTOR
     """None: depth clusters alone."""
     detector_threshold: float = Field(0.8, ge=0, le=1)
     """The least score of a box. Zero-shot detectors need about 0.2."""
@@ -76,7 +77,7 @@ class ModelConfig(Settings):
     device: str = "auto"
     """auto (CUDA, else MPS, else the CPU), or a torch device such as cpu or cuda:1."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """auto: bfloat16 where the hardware has it; else int8 for SigLIP's pictures on x86."""
+    """auto: int8 for the default models on x86; else bfloat16 where the hardware has it."""
 
 
 class Models:
@@ -91,9 +92,9 @@ class Models:
         if is_class_path(self.embedder_name):
             own: Embedder = load_class(self.embedder_name)()
             return own
-        from robomem.models.embedder import TransformersEmbedder
+        from robomem.models.defaults import load_embedder
 
-        return TransformersEmbedder(self.embedder_name, self.config)
+        return load_embedder(self.embedder_name, self.config)
 
     @cached_property
     def detector(self) -> Detector | None:
@@ -103,9 +104,9 @@ class Models:
         if is_class_path(name):
             own: Detector = load_class(name)()
             return own
-        from robomem.models.detector import TransformersDetector
+        from robomem.models.defaults import load_detector
 
-        return TransformersDetector(name, self.config)
+        return load_detector(name, self.config)
 
     @cached_property
     def vlm(self) -> VLM:

@@ -9,7 +9,7 @@ from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
 from robomem.geometry import Array
-from robomem.models import ModelConfig, quantised, token_merging
+from robomem.models import ModelConfig, token_merging
 from robomem.models.loading import choose_device, fetch, load_weights
 
 _BATCH = 16
@@ -31,9 +31,6 @@ class TransformersEmbedder:
         self.sharpness = float(self._model.logit_scale.detach().float().exp())
         siglip = self._model.config.model_type == "siglip"  # what the short cuts were measured on
         self._merging = siglip and config.token_merging
-        slow = self._device.type == "cpu" and self._dtype == torch.float32
-        if siglip and slow and config.precision == "auto" and quantised.is_supported():
-            quantised.quantise(self._model.vision_model.encoder)
 
     def embed_images(self, images: Sequence[Array]) -> Array:
         def features(batch: Sequence[Array]) -> Any:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from transformers.utils import logging
 
 from robomem.errors import InputError, SetupError
 from robomem.models import ModelConfig
@@ -77,6 +76,8 @@ def load_weights(kind: Any, name: str, **options: Any) -> Any:
 @contextmanager
 def _quiet(*, progress: bool) -> Iterator[None]:
     """Silence transformers' advice to model authors, and show its bars only for downloads."""
+    from transformers.utils import logging
+
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     if bars and not progress:

@@ -21,11 +21,14 @@ def image_features(tower: Any, pixels: Tensor) -> Tensor:
     patches, layers = tokens.shape[1], tower.encoder.layers
     weights = tokens.new_ones(*tokens.shape[:2], 1)  # how many patches each token stands for
     for depth, layer in enumerate(layers, start=1):
-        attended, keys = _attend(layer.self_attn, layer.layer_norm1(tokens), weights)
-        tokens = tokens + attended
-        left = round(patches * float(np.interp(depth / len(layers), *_SCHEDULE)))
-        if surplus := tokens.shape[1] - left:
-            tokens, weights = _merge(tokens, weights, keys, surplus)
+        attention, normed = layer.self_attn, layer.layer_norm1(tokens)
+        query, key, value = (
+            f(normed) for f in (attention.q_proj, attention.k_proj, attention.v_proj)
+        )
+        tokens = tokens + attention.out_proj(
+            attend(query, key, value, weights, attention.num_heads)
+        )
+        tokens, weights = merge(tokens, weights, key, tokens_left(patches, depth / len(layers)))
         tokens = tokens + layer.mlp(layer.layer_norm2(tokens))
     tokens, head = tower.post_layernorm(tokens), tower.head
     probe = head.probe.repeat(len(tokens), 1, 1)
@@ -34,18 +37,21 @@ def image_features(tower: Any, pixels: Tensor) -> Tensor:
     return features
 
 
-def _attend(attention: Any, tokens: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """Self-attention in which a token counts once for each of its patches, and its keys."""
-    projected = [f(tokens) for f in (attention.q_proj, attention.k_proj, attention.v_proj)]
-    query, key, value = (
-        p.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for p in projected
-    )
-    mixed = scaled_dot_product_attention(query, key, value, weights.log()[:, None, None, :, 0])
-    return attention.out_proj(mixed.transpose(1, 2).flatten(2)), projected[1]
+def tokens_left(patches: int, share_of_layers: float) -> int:
+    return round(patches * float(np.interp(share_of_layers, *_SCHEDULE)))
 
 
-def _merge(tokens: Tensor, weights: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Average the `count` even tokens that are most like an odd one into it."""
+def attend(query: Tensor, key: Tensor, value: Tensor, weights: Tensor | None, heads: int) -> Tensor:
+    """Attention over (B, N, D), in which a token counts once for each of its patches."""
+    query, key, value = (p.unflatten(2, (heads, -1)).transpose(1, 2) for p in (query, key, value))
+    bias = None if weights is None else weights.log()[:, None, None, :, 0]
+    return scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+
+
+def merge(tokens: Tensor, weights: Tensor, keys: Tensor, left: int) -> tuple[Tensor, Tensor]:
+    """Average the even tokens that are most like an odd one into it, until `left` remain."""
+    if not (count := tokens.shape[1] - left):
+        return tokens, weights
     keys = normalize(keys.float(), dim=-1)
     likeness, partner = (keys[:, ::2] @ keys[:, 1::2].transpose(1, 2)).max(dim=-1, keepdim=True)
     order = likeness.argsort(dim=1, descending=True, stable=True)

@@ -13,6 +13,7 @@ import numpy as np
 
 from robomem.geometry import Array
 from robomem.models import Embedder, ModelConfig, Models
+from robomem.models.defaults import Siglip
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.resources import ASSETS, cache_folder
 
@@ -35,7 +36,8 @@ def embed_names(embedder: Embedder, names: Sequence[str]) -> Array:
             zip(shipped["captions"].tolist(), shipped["vectors"].astype("f4"), strict=True)
         )
     text, expected = next(iter(known.items()))
-    (probe,) = embedder.embed_texts([text])
+    # The default model is known by its files, which saves reading its text tower.
+    probe = expected if isinstance(embedder, Siglip) else embedder.embed_texts([text])[0]
     if probe.shape != expected.shape or probe @ expected < _SAME_MODEL:
         known = {}
     captions = [caption(name) for name in names]
