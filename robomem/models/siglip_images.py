@@ -26,6 +26,9 @@ class ImageTower:
         self._layers = [_Layer(weights, f"encoder.layers.{i}") for i in range(_LAYERS)]
         self._norm = _tensors(weights, "post_layernorm")
         self._head = _Head(weights)
+        # Once glibc has freed a block this large it keeps smaller ones for reuse, where it would
+        # else map and fault in every layer's activations afresh.
+        np.empty(30 << 20, np.uint8)
 
     @torch.inference_mode()
     def __call__(self, images: Sequence[Array]) -> Array:
