@@ -27,7 +27,7 @@ def main(files: list[str]) -> None:
         ranges[name].append(float(f"{x.abs().max():.3g}"))
         return x
 
-    pictures = np.stack([Image.open(file).convert("RGB").resize((384, 288)) for file in files])
+    pictures = np.array([Image.open(file).convert("RGB").resize((384, 288)) for file in files])
     x = torch.tensor((pictures - resnet.MEAN) / resnet.DEVIATION).float().permute(0, 3, 1, 2)
     x = max_pool2d(note("stem", run(x, "conv1", "bn1", 2).relu_()), 3, 2, 1)
     for stage, depth in enumerate((3, 4, 6, 3), start=1):

@@ -26,19 +26,18 @@ class Detr:
         self._labels = json.loads((weights.folder / "config.json").read_bytes())["id2label"]
         self._backbone = ResNet(weights)
         self._projection = Linear(weights.layer("model.input_projection"))
-        self._encoder, self._decoder = (
-            [
-                (
-                    *(_Attention(weights, f"model.{part}.layers.{i}.{kind}") for kind in kinds),
-                    _Mlp(weights, f"model.{part}.layers.{i}"),
-                )
-                for i in range(_LAYERS)
-            ]
-            for part, kinds in (
-                ("encoder", ["self_attn"]),
-                ("decoder", ["self_attn", "encoder_attn"]),
+        self._encoder = [
+            (_Attention(weights, f"{name}.self_attn"), _Mlp(weights, name))
+            for name in (f"model.encoder.layers.{i}" for i in range(_LAYERS))
+        ]
+        self._decoder = [
+            (
+                _Attention(weights, f"{name}.self_attn"),
+                _Attention(weights, f"{name}.encoder_attn"),
+                _Mlp(weights, name),
             )
-        )
+            for name in (f"model.decoder.layers.{i}" for i in range(_LAYERS))
+        ]
         self._queries = torch.tensor(weights["model.query_position_embeddings.weight"])[None]
         self._norm = _tensors(weights, "model.decoder.layernorm")
         self._classes = _tensors(weights, "class_labels_classifier")

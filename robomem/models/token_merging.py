@@ -43,7 +43,9 @@ def tokens_left(patches: int, share_of_layers: float) -> int:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, weights: Tensor | None, heads: int) -> Tensor:
     """Attention over (B, N, D), in which a token counts once for each of its patches."""
-    query, key, value = (p.unflatten(2, (heads, -1)).transpose(1, 2) for p in (query, key, value))
+    query, key, value = (
+        torch.unflatten(p, 2, (heads, -1)).transpose(1, 2) for p in (query, key, value)
+    )
     bias = None if weights is None else weights.log()[:, None, None, :, 0]
     return scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
 
