@@ -27,8 +27,7 @@ from robomem.settings import load_class
 _IN_ITS_PLACE = 0.3  # the overlap from which a segment may have taken a track's place
 _IN_FOCUS = 0.08  # of a box
 _ENOUGH_SIGHTINGS = 3  # after which one more, from no better a view, teaches nothing
-# Seconds since a thing was outlined, within which a different look is put down to the view.
-_SAME_THING = {Verdict.FOUND: 900.0, Verdict.UNLIKE: 20.0, Verdict.EMPTY: 20.0, None: 900.0}
+_VACATED = Verdict.EMPTY, Verdict.ASKEW
 
 
 class Looker:
@@ -67,7 +66,8 @@ class Looker:
             self._memory.store, view, picture, segments, tracks, self._config.edits
         )
         overlaps = self._association.overlaps(view, segments, tracks)
-        wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps)
+        disturbed = {t.id for t in tracks if t.stands and verdicts.get(t.id) in _VACATED}
+        wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps, disturbed)
         wanted = [i for i in wanted if focus is None or _in_focus(view, segments[i], focus)]
         described = self._describer.describe(
             picture, [segments[i] for i in wanted], keep_labels=given is not None
@@ -99,6 +99,7 @@ class Looker:
                     few or better or verdicts.get(track.id) is Verdict.UNLIKE
                 )
                 news = new_look and (segment.stands or (track.shown and track.role == "thing"))
+                news |= role == "furniture" and not track.shown  # it has a name at last
             else:
                 news = segment.stands if role in ("background", "unclear") else bool(seen)
             if news:
@@ -113,16 +114,18 @@ class Looker:
         overlaps: Array,
         verdicts: Mapping[str, Verdict],
     ) -> Array:
-        """(segments, tracks): which segment is another thing in which track's place."""
+        """(segments, tracks): which segment is another thing in a track's place, or it shifted."""
         others, now = np.zeros(overlaps.shape, bool), view.frame.time
-        lit = WELL_LIT[0] < np.median(view.lab[..., 0]) < WELL_LIT[1]
-        for i, j in np.argwhere((overlaps > _IN_ITS_PLACE) & lit):
-            if self._association.is_another(view.eye, segments[i], tracks[j]):
-                since = abs(
-                    now - evidence.nearest_sighting(self._memory.store, tracks[j].id, now).time
-                )
-                known = tracks[j].shown and len(tracks[j].boxes) > 1  # or one poor view misled
-                others[i, j] = since > _SAME_THING[verdicts.get(tracks[j].id) if known else None]
+        lit = WELL_LIT[0] < np.median(view.lab[::4, ::4, 0]) < WELL_LIT[1]
+        association, config = self._association, self._config.association
+        for i, j in np.argwhere(overlaps > _IN_ITS_PLACE):
+            segment, track, verdict = segments[i], tracks[j], verdicts.get(tracks[j].id)
+            shifted = verdict in _VACATED and association.has_shifted(segment, track)
+            if shifted or (lit and association.is_another(view.eye, segment, track)):
+                since = abs(now - evidence.nearest_sighting(self._memory.store, track.id, now).time)
+                known = track.shown and len(track.boxes) > 1  # or one poor view misled
+                doubted = known and verdict not in (Verdict.FOUND, None)
+                others[i, j] = since > (config.same_if_doubted if doubted else config.same_for)
         return others
 
     def _is_person(self, label: str | None) -> bool:

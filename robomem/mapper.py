@@ -10,7 +10,7 @@ from robomem.frame import Frame
 from robomem.geometry import Array, Vector, transform
 from robomem.looking import Looker
 from robomem.memory import forgetting_times, veils
-from robomem.memory.absence import Verdict
+from robomem.memory.absence import PUZZLING, Verdict
 from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
 from robomem.memory.states import Reading
@@ -86,14 +86,14 @@ class Mapper:
         }
         surprising = surprise.worth_a_look or bool(news)
         calm = Calm(surprise.patch <= config.gate.patch and trusted)
-        looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v is not Verdict.UNLIKE}
+        looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v not in PUZZLING}
 
         close, first = None, self._keyframes.newest(self._visit) is None
         if first or detections or attention == "close" or (attention == "normal" and surprising):
             ages = (abs(other.time - frame.time) for other in references)
             revisit = max(ages, default=0) > config.gate.revisit
             asked = detections or attention == "close" or not config.gate.enabled
-            focus = surprise.where if revisit and not (asked or Verdict.UNLIKE in news) else None
+            focus = surprise.where if revisit and not (asked or news & PUZZLING) else None
             close = self._looker.look(view, detections, tracks, verdicts, focus)
             looks |= {track.id: True for track in close.matches.values()}
             if not self._looker.teaches(close, verdicts, revisit):

@@ -24,6 +24,8 @@ class AbsenceConfig(Settings):
     """Metres by which depth must pass a point to have seen through it, and as many per metre."""
     seen_through: float = Field(0.55, gt=0, le=1)
     """The share of a thing's surface that depth must pass for a look to be empty."""
+    askew: float = Field(0.22, gt=0, le=1)
+    """The share of a small thing that depth must pass for it to be suspected of a short move."""
     empty_looks: int = Field(2, ge=1)
     """How many empty looks, with nothing found in between, make a thing missing."""
     min_cells: float = Field(8, gt=0)
@@ -43,6 +45,11 @@ class Verdict(Enum):
     EMPTY = auto()
     UNLIKE = auto()
     """Something of that shape is there, but in another colour. Only a close look can say what."""
+    ASKEW = auto()
+    """A good part of a small thing's place is empty. A close look may find it shifted."""
+
+
+PUZZLING = frozenset({Verdict.UNLIKE, Verdict.ASKEW})
 
 
 def look_for(
@@ -87,7 +94,7 @@ def look_for(
         if standing is not None:
             fits, colors = fits and standing >= 0.3, place.colors[place.raised]
     if not fits:
-        return None
+        return Verdict.ASKEW if track.stands and passed >= config.askew else None
     if colored and track.role == "thing" and not _is_like(colors, track, config):
         return Verdict.UNLIKE
     return Verdict.FOUND

@@ -1,6 +1,6 @@
 """Which segment of a view is which track."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,8 @@ from robomem.perception.segments import Segment
 from robomem.perception.view import View
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
+
+_BULK = 0.35, 1.3  # metres on every side
 
 
 class AssociationConfig(Settings):
@@ -35,10 +37,16 @@ class AssociationConfig(Settings):
     """The `gap_in_any_light` from which it is another, such as a red mug for a blue one."""
     other_likeness: float = Field(0.25, ge=0, le=1)
     """The likeness below which it is another, whatever its colour."""
+    same_for: float = Field(900, ge=0)
+    """Seconds since a thing was outlined, within which a different look is put down to the view."""
+    same_if_doubted: float = Field(20, ge=0)
+    """The same, for a well known thing when the frame's depth or colour speaks against it too."""
     min_quality: float = Field(0.14, ge=0, le=1)
     """The least quality of a view that is worth embedding; 0.7 of it, if the thing is whole."""
     crops_per_keyframe: int = Field(12, ge=1)
-    """The most crops embedded from one frame, best first."""
+    """The most crops embedded from one frame: things that stand on a top, then the best seen."""
+    shift: float = Field(0.06, gt=0)
+    """Metres by which a thing must be off its partly empty place to have moved."""
 
 
 class Association:
@@ -67,23 +75,37 @@ class Association:
         return overlaps
 
     def worth_embedding(
-        self, eye: Array, segments: Sequence[Segment], tracks: Sequence[Track], overlaps: Array
+        self,
+        eye: Array,
+        segments: Sequence[Segment],
+        tracks: Sequence[Track],
+        overlaps: Array,
+        disturbed: Collection[str],
     ) -> list[int]:
-        """The segments that are new, look different, or show a known thing better."""
+        """The segments that are new, look different, or show a known thing better.
+
+        `disturbed` tracks have some of their place empty.
+        """
         config, wanted = self._config, []
         for i, segment in enumerate(segments):
             need = 1.0
             if len(tracks) and overlaps[i].max() >= config.same_place:
                 track = tracks[int(overlaps[i].argmax())]
                 best = track.qualities[0]
+                # One view is too few to know a small thing again, or to be unsure of furniture by.
+                few = len(track.qualities) < (
+                    2 if track.stands else 4 * _is_unsure_furniture(track)
+                )
+                new_side = config.new_side / (2 if few else 1)
                 need = 0.5 * (
-                    segment.quality > config.better_view * best
-                    or (segment.quality > 0.6 * best and _turn(track, eye) > config.new_side)
+                    track.id in disturbed
+                    or segment.quality > config.better_view * best
+                    or (segment.quality > 0.6 * best and _turn(track, eye) > new_side)
                     or color_gap(segment.color, track.colors).min() > config.color_change
                 )
             whole = not segment.cut_off and segment.hidden is None
             if need and segment.quality >= config.min_quality * (0.7 if whole else 1):
-                wanted.append((-need * segment.quality, i))
+                wanted.append((-need * (segment.quality + segment.stands), i))
         return [i for _, i in sorted(wanted)[: config.crops_per_keyframe]]
 
     def match(
@@ -113,22 +135,30 @@ class Association:
         recolored = gap_in_any_light(segment.color, track.colors).min() > config.other_color
         return bool(recolored and not track.switches and _turn(track, eye) < config.new_side)
 
+    def has_shifted(self, segment: Segment, track: Track) -> bool:
+        """Whether a small thing that overlaps its track stands too far off it to have stayed."""
+        middle = (segment.points.min(axis=0) + segment.points.max(axis=0)) / 2
+        off = np.linalg.norm((middle - track.middle)[:2]) > self._config.shift
+        return bool(off and segment.description and segment.stands and track.stands)
+
     def likeness(self, votes: Mapping[str, float], embeddings: Array, track: Track) -> float:
         """From 0 to 1, by embeddings or by labels, whichever agree more."""
         different, same = self._config.cosines
         cosine = float((embeddings @ track.embeddings.T).max())
-        agreement = sum(
-            p * q
-            for a, p in votes.items()
-            for b, q in track.votes.items()
-            if min(p, q) > 0.03 and self._vocabulary.alike(a, b)
-        )
+        agreement = self._vocabulary.agreement(votes, track.votes)
         return float(np.clip(max((cosine - different) / (same - different), agreement**0.5), 0, 1))
+
+
+def _is_unsure_furniture(track: Track) -> bool:
+    """Whether it has the bulk of a low piece of furniture, but no sure name for one."""
+    sides = track.high - track.low
+    bulky = sides.min() > _BULK[0] and sides.max() < _BULK[1]
+    return bool(bulky and (track.role == "background" or track.confidence < 0.5))
 
 
 def _turn(track: Track, eye: Array) -> float:
     """Radians between this line of sight to a track and the nearest that was embedded."""
-    lines = np.vstack([eye, track.eyes]) - (track.low + track.high) / 2
+    lines = np.vstack([eye, track.eyes]) - track.middle
     lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-9
     return float(np.arccos((lines[1:] @ lines[0]).max().clip(-1, 1)))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from robomem.memory import containers, evidence, stays
-from robomem.memory.absence import Verdict, look_for
+from robomem.memory.absence import PUZZLING, Verdict, look_for
 from robomem.memory.config import MemoryConfig
 from robomem.memory.hindsight import look_in
 from robomem.memory.keyframes import Keyframes
@@ -32,7 +32,7 @@ class Checker:
     def is_news(self, view: View, track: Track, verdict: Verdict | None) -> bool:
         """Whether the frame is to be kept, for what it shows in a known thing's place."""
         now = view.frame.time
-        if verdict is Verdict.UNLIKE and track.shown:
+        if verdict in PUZZLING and track.shown:
             newest = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
             return now - max(newest, evidence.last_seen(self._store, track.id, now)) > _RECHECK
         return verdict is Verdict.EMPTY and track.shown

@@ -1,7 +1,7 @@
 """Drawing conclusions again, for the tracks that an update has touched and their neighbours."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from robomem.geometry import Vector, level_from_world
 from robomem.memory import chains, containers, edits, evidence, states, stays
@@ -58,7 +58,7 @@ class Conclusions:
         if changed:
             changed |= self._identity.relink(changed, time)
             for track in changed:
-                self._show_if_linked(track)
+                self._show_if_latent(track)
             self._identity.share_names(changed)
             edits.apply(self._store, changed)
 
@@ -81,21 +81,24 @@ class Conclusions:
     def _show(self, track: Track, time: float) -> None:
         """Settle whether a track counts as an object."""
         own = stays.of_track(self._store, track.id)
-        came = any(s.empty_before and s.first_seen - s.empty_before > _MOMENT for s in own)
-        went = any(_MOMENT < s.end - s.first_seen < math.inf for s in own)
+        changed = _came_or_went(own)
         whole = None
-        if came or went:
-            neighbours = self._neighbours(track, time)
+        if changed:
+            neighbours = self._neighbours(track, time, containers.LEAF if track.opens else REACH)
             whole = containers.find_whole(track, neighbours, self.tracks.vocabulary)
         real = not whole and not self._is_glimpse(own) and not self._is_phantom(track, own)
         latent = real and not track.shown and track.stands and track.role == "thing"
         self._store.update("tracks", track.id, {"part_of": whole and whole.id, "latent": latent})
-        self._set_shown(track.id, real and track.shown)
+        if not latent:
+            self._set_shown(track.id, real and track.shown)
 
-    def _show_if_linked(self, track: str) -> None:
+    def _show_if_latent(self, track: str) -> None:
+        """What is a known thing moved, or has plainly come or gone, counts without a name."""
         ((latent, linked),) = self._store.rows(_LINKED, id=track)
         if latent:
-            self._set_shown(track, bool(linked))
+            plain = len(self.tracks[track].boxes) > 1
+            changed = _came_or_went(stays.of_track(self._store, track))
+            self._set_shown(track, bool(linked) or (plain and changed))
 
     def _set_shown(self, track: str, shown: bool) -> None:
         shown = shown or edits.vouch_for(self._store, track)
@@ -187,3 +190,8 @@ class Conclusions:
 
     def _neighbours(self, track: Track, time: float, reach: float = REACH) -> list[Track]:
         return self.tracks.within(track.low - reach, track.high + reach, time)
+
+
+def _came_or_went(own: Sequence[stays.Stay]) -> bool:
+    came = any(s.empty_before and s.first_seen - s.empty_before > _MOMENT for s in own)
+    return came or any(_MOMENT < s.end - s.first_seen < math.inf for s in own)

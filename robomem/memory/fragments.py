@@ -8,7 +8,7 @@ from robomem.detection import box_area, box_overlap
 from robomem.geometry import Array
 from robomem.memory.tracks import Track
 from robomem.perception.colors import color_gap
-from robomem.perception.segments import extent
+from robomem.perception.regions import extent
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
 
@@ -38,6 +38,8 @@ def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) 
         return True  # a plant and its pot, or a lamp's shade and its foot
     if _share_on(small, large, config.touch) < 0.03:
         return False
+    if alike and _share_a_box(a, b):
+        return True  # such as a screen and its bezel
     if alike and large.role == "thing" and _interlock(small, large) and _fits(a, b, vocabulary):
         return True  # such as the two sides of headphones
     if small.stands and not large.stands and large.span > 1.5 * small.span:
@@ -109,6 +111,12 @@ def _fits(a: Track, b: Track, vocabulary: Vocabulary) -> bool:
 def _is_flat(track: Track) -> bool:
     spread = np.linalg.svd(track.points - track.points.mean(axis=0), compute_uv=False)
     return bool(spread[-1] <= 0.1 * spread[0])
+
+
+def _share_a_box(a: Track, b: Track) -> bool:
+    """Whether they fill the same box in every picture that shows both, of which there is one."""
+    pairs = [(a.boxes[k][0], b.boxes[k][0]) for k in a.boxes.keys() & b.boxes.keys()]
+    return bool(pairs) and all(box_overlap(*two) > 0.75 * max(map(box_area, two)) for two in pairs)
 
 
 def _told_apart(a: Track, b: Track) -> bool:

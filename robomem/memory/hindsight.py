@@ -22,6 +22,8 @@ _TRIES = 5  # keyframes of each
 _WAYPOINTS = 2000
 _NOTICED = 0.08, 2.0  # metres: the gate cannot miss a thing of this height from this near
 _OUTLINED = 1.6  # metres within which the models cannot miss any
+_LEFT = """SELECT max(last_seen) FROM tracks JOIN stays ON track = follows WHERE id = :id
+    AND last_seen < (SELECT min(time) FROM sightings WHERE track = :id)"""
 
 
 class _Look(NamedTuple):
@@ -53,6 +55,9 @@ class Hindsight:
         store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track.id)
         first, last = (evidence.nearest_sighting(store, track.id, t) for t in (0, np.inf))
         before, after = self._search(track, first, -1), self._search(track, last, 1)
+        # What an earlier frame shows here was something else, if the thing was known elsewhere.
+        elsewhere = store.value(_LEFT, id=track.id) or -math.inf
+        before = [look for look in before if not look.found or look.stamp.time > elsewhere]
         # Frames that were calm about a map without the thing did not show it either.
         if empty_before := [look.stamp.time for look in before if not look.found]:
             seen = [
@@ -90,7 +95,7 @@ class Hindsight:
         self, track: Track, start: float, way: int, made: int
     ) -> Iterator[tuple[str, list[tuple[Stamp, Verdict | None]]]]:
         """What each visit's best keyframes of the place show, going one way in time."""
-        centre = (track.low + track.high) / 2
+        centre = track.middle
         nearby = self._keyframes.near(centre)
         ahead, distances = way * (nearby.times - start), nearby.distances(centre)
         fit = nearby.seeing(centre[None], self._view.max_range)[:, 0] & (ahead > 0)

@@ -1,20 +1,21 @@
 """Moves: a track that has gone, and a look-alike in another place or time, are one object."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-import numpy as np
 from pydantic import Field
 
 from robomem.memory import chains, edits, stays
+from robomem.memory.likeness import LikenessConfig, likeness
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
-from robomem.perception.colors import color_gap, gap_in_any_light
 from robomem.settings import Settings
 
-_UNSURE = 0.6  # a label's confidence
+_SAME_SPOT = 0.15  # metres
+_RETURN, _NEXT_TO = 1.5, 1.5  # nats for going back to a former place, and for a very short way
 _NAMING = 8  # of an object's latest tracks
 _MOST = 100  # candidates for a track: those of its own label first, then the nearest in time
 _WINDOW = 500  # stays, the nearest in time, among which those of other labels are looked for
@@ -38,19 +39,12 @@ _LATER = f"""SELECT track {_OF_A_SIZE} AND first_seen > :time
     ORDER BY label != :label, first_seen LIMIT {_MOST}"""
 _EARLIER_PLACES = """SELECT t.id FROM tracks AS t, tracks AS leader WHERE leader.id = :id
     AND t.object = leader.object AND t.number <= leader.number AND (t.shown OR t.latent)
-    ORDER BY t.number DESC LIMIT 4"""
+    ORDER BY t.number DESC LIMIT 6"""
 
 
 class IdentityConfig(Settings):
-    cosine: float = Field(0.88, gt=0, le=1)
-    """The least cosine between the closest views of one thing in two places."""
-    cosine_if_named_alike: float = Field(0.76, gt=0, le=1)
-    """The same, when the two also have like labels."""
-    cosine_if_unnamed: float = Field(0.62, gt=0, le=1)
-    """The same, when one has no sure label and they are close in size and colour."""
-    color_gap: float = Field(34, gt=0)
-    """The most `color_gap` between them."""
-    size_ratio: float = Field(1.7, gt=1)
+    likeness: LikenessConfig = LikenessConfig()
+    size_ratio: float = Field(2.0, gt=1)
     """The most by which their sizes may differ."""
     settles_after: float = Field(3600, ge=0)
     """Seconds for which a link gives way to a better candidate."""
@@ -114,36 +108,20 @@ class Identity:
                 rows = store.rows(_LATER, time=stay.last_seen, settled=settled, **like)
                 pairs += [(track_id, other) for (other,) in rows]
         for leader, follower in pairs:
-            # The thing may have shown a better side in an earlier place.
-            new, earlier = self._tracks[follower], self._store.rows(_EARLIER_PLACES, id=leader)
-            scores = [
-                self._likeness(self._tracks[old], new) for (old,) in earlier if old != follower
-            ]
-            if score := max(filter(None, scores), default=None):
-                way = float(np.linalg.norm(self._tracks[leader].low - new.low))
-                yield score + 0.03 / (1 + way), leader, follower  # between twins, the shorter way
+            if (score := self._score(leader, self._tracks[follower])) is not None:
+                yield score, leader, follower
 
-    def _likeness(self, a: Track, b: Track) -> float | None:
-        """Higher for a likelier pair; None for two that cannot be one thing."""
-        if not (a.shown or b.shown):
-            return None
-        config = self._config
-        cosine = float((a.embeddings @ b.embeddings.T).max())
-        named_alike = self._tracks.vocabulary.alike(a.label, b.label)
-        gap = (
-            0 if a.switches and b.switches else float(color_gap(a.colors[:, None], b.colors).min())
-        )
-        least = config.cosine_if_named_alike if named_alike else config.cosine
-        # The back of a thing may look like nothing much, but keeps its size and colour.
-        if min(a.confidence, b.confidence) < _UNSURE and gap < config.color_gap / 2:
-            of_a_size = max(a.span, b.span) < config.size_ratio**0.6 * min(a.span, b.span)
-            least = min(least, config.cosine_if_unnamed if of_a_size else least)
-        score = cosine + 0.05 * named_alike - 0.002 * gap
-        relit = (
-            named_alike
-            and gap_in_any_light(a.colors[:, None], b.colors).min() < config.color_gap / 2
-        )
-        return score if (gap <= config.color_gap or relit) and cosine >= least else None
+    def _score(self, leader: str, new: Track) -> float | None:
+        """Higher for a likelier pair; None for two that are not one thing."""
+        # The thing may have shown a better side in an earlier place.
+        rows = self._store.rows(_EARLIER_PLACES, id=leader)
+        earlier = [self._tracks[old] for (old,) in rows if old != new.id]
+        vocabulary, config = self._tracks.vocabulary, self._config.likeness
+        odds = max((likeness(old, new, vocabulary, config) for old in earlier), default=-math.inf)
+        # Only where things tend to go tells twins apart.
+        ways = [math.dist(old.middle, new.middle) for old in (self._tracks[leader], *earlier)]
+        odds += _RETURN * (min(ways) < _SAME_SPOT)
+        return odds + _NEXT_TO / (1 + ways[0]) if odds > 0 else None
 
     def _can_link(self, leader: str, follower: str) -> bool:
         """A thing is in one place at a time, and must be seen to have left it."""

@@ -18,7 +18,8 @@ from robomem.memory.visits import latest_time
 from robomem.models import Models
 from robomem.perception.captions import caption
 from robomem.perception.describer import Describer
-from robomem.perception.segments import extent, sides_cut_off
+from robomem.perception.regions import extent
+from robomem.perception.segments import sides_cut_off
 
 _BATCH = 32  # crops that are decoded at a time
 _CROP = """SELECT s.id, jpeg, box, detector_label, detector_score, labels, points,

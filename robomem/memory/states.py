@@ -15,7 +15,7 @@ from robomem.memory.store import Store
 
 _LEAST_WEIGHT = 0.3  # nats
 _SPELL = 600.0  # seconds between readings within which a change is unlikely
-_PRICE_IN_A_SPELL = 3.0  # nats: more than one view of a door, less than one of a lamp
+_PRICE_IN_A_SPELL = 4.5  # nats: more than two views of a door, or one of a lamp
 _PRICE = 0.4  # nats, of a change while nobody was looking, or that a still camera saw happen
 
 _READINGS = """SELECT readings.* FROM readings JOIN tracks ON tracks.id = track WHERE object = ?

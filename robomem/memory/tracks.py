@@ -13,17 +13,17 @@ from scipy.spatial import KDTree
 
 from robomem.detection import Box
 from robomem.geometry import Array, invert, transform
-from robomem.memory import chains
+from robomem.memory import chains, shapes
 from robomem.memory.keyframes import level_pose
 from robomem.memory.stays import FOREVER
 from robomem.memory.store import Store
 from robomem.perception.gate import Departure
-from robomem.perception.segments import thin
 from robomem.perception.vocabulary import Role, Vocabulary
 from robomem.settings import Settings
 
 _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
 _VIEWS = 16  # and the best of those that were embedded give its name
+_GOOD = 0.75  # of the best view's quality
 _CACHED = 2000
 _DEPARTURES = 64
 _IN_BOX = """FROM track_places JOIN tracks USING (number)
@@ -47,7 +47,7 @@ class Track:
         low, high: The corners of its bounds, stray points aside.
         colors: (N, 3) in 8-bit Lab, of its best views and then its latest.
         contrast: The gap between its colour and that of its surroundings.
-        stands: Whether its best view showed it rise from a level top.
+        stands: Whether one of its best views showed it rise from a level top.
         opens, switches: Whether it is a container with a door or drawer; whether it lights up.
         votes: Each label's share of the belief.
         embeddings: (N, D), best view first, each with its quality and its camera's position.
@@ -78,6 +78,10 @@ class Track:
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.points)
+
+    @property
+    def middle(self) -> Array:
+        return np.asarray((self.low + self.high) / 2)
 
     @property
     def span(self) -> float:
@@ -128,7 +132,9 @@ class Tracks:
         """Draw a track's shape and name again, after its sightings or their poses have changed."""
         self._cache.pop(track_id, None)
         track = self[track_id]
-        low, high = _bounds(transform(invert(self._level_from_world), track.points), track.weights)
+        low, high = shapes.bounds(
+            transform(invert(self._level_from_world), track.points), track.weights
+        )
         conclusions = {
             "revised": self._store.setting("ingest"),
             "shown": track.shown,
@@ -181,9 +187,9 @@ class Tracks:
             f"AND labels IS NOT NULL AND vector IS NOT NULL {best_first} {_VIEWS}"
         )
         latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
-        points, weights, spacing = self._surface(rows)
+        points, weights, spacing = shapes.surface([self._cloud(row) for row in rows])
         votes, clarity = self._votes(described)
-        low, high = _bounds(points, weights)
+        low, high = shapes.bounds(points, weights)
         label, confidence = self._name(votes, float(max(high - low)))
         role, device = self.vocabulary[label].role, self.vocabulary[label].device
         evidence = (0.1 + confidence**2) * clarity * sum(row["quality"] ** 0.5 for row in rows)
@@ -196,7 +202,9 @@ class Tracks:
             high=high,
             colors=np.array([json.loads(row["color"]) for row in rows[:5] + latest]),
             contrast=float(np.median([row["contrast"] for row in rows[:5]])),
-            stands=bool(rows[0]["stands"]),
+            stands=any(
+                row["stands"] for row in rows if row["quality"] > _GOOD * rows[0]["quality"]
+            ),
             opens=role != "thing" and device == "container",
             switches=device in ("lamp", "screen"),
             label=label,
@@ -214,16 +222,9 @@ class Tracks:
             },
         )
 
-    def _surface(self, rows: Sequence[sqlite3.Row]) -> tuple[Array, Array, float]:
-        clouds = [
-            transform(
-                self._pose(row),
-                np.frombuffer(row["points"], "<i2").reshape(-1, 3) / 1000,
-            )
-            for row in rows
-        ]
-        weights = np.repeat([row["quality"] for row in rows], [len(cloud) for cloud in clouds])
-        return thin(np.concatenate(clouds), most=1000, weights=weights)
+    def _cloud(self, row: sqlite3.Row) -> shapes.Cloud:
+        points = np.frombuffer(row["points"], "<i2").reshape(-1, 3) / 1000
+        return shapes.Cloud(transform(self._pose(row), points), row["quality"], row["stands"])
 
     def _pose(self, row: sqlite3.Row) -> Array:
         return level_pose(self._level_from_world, row["pose"])
@@ -262,11 +263,3 @@ class Tracks:
         fit = {label: 1 if size <= self.vocabulary[label].size[1] else 0.5 for label in votes}
         label = max(votes, key=lambda n: fit[n] * (votes[n] + 0.5 * (pooled[n] + wider[n])))
         return label, round(min(1.0, pooled[label]), 3)
-
-
-def _bounds(points: Array, weights: Array) -> tuple[Array, Array]:
-    """Weighted percentiles of each axis, which a few stray points do not move."""
-    order = np.argsort(points, axis=0, kind="stable")
-    reached = np.cumsum(weights[order], axis=0) / weights.sum()
-    low, high = (order[(reached >= p).argmax(axis=0), range(3)] for p in (0.015, 0.985))
-    return points[low, range(3)], points[high, range(3)]

@@ -7,13 +7,16 @@ import numpy as np
 from scipy.ndimage import binary_fill_holes, distance_transform_edt, label
 
 from robomem.geometry import Array
-from robomem.perception.regions import bounds, grown, share, surface_labels, surfaces
+from robomem.perception.regions import bounds, extent, grown, share, surface_labels, surfaces
 from robomem.perception.structure import Plane, covered, off_plane
 from robomem.perception.view import View
 
 _CONTACT = 0.08  # metres above a support within which a thing must meet it
 _CONTRAST = 35  # distance in 8-bit Lab between a flat thing and its ground
 _NECK = 0.8  # two things are joined by less than this share of the narrower one's width
+_POLE = 0.1, 0.4  # metres: its greatest width and its least length
+_HEAD = 0.6  # metres, the largest that a thing on a pole is
+_STRIP = 0.05, 0.2  # metres: the greatest thickness and the least length of an upstand
 _OVERHANG = 0.06  # metres that a thing may reach past the visible rim of its support
 
 
@@ -32,7 +35,7 @@ def standing_things(view: View, planes: Sequence[Plane], min_cells: int) -> list
         contact &= view.points[..., 2] < support.centre[2] + _CONTACT
         outline = cv2.convexHull(view.points[support.mask][:, :2].astype(np.float32))[:, 0]
         for part in surfaces(view.depth, above, min_cells):
-            if not _stands(part, contact):
+            if not _stands(part, contact) or _is_upstand(view, part, planes):
                 continue
             over = np.mean(_outside(outline, view.points[part][:, :2]) < _OVERHANG)
             below = grown(part, 3) & free & (height < -1)
@@ -40,6 +43,16 @@ def standing_things(view: View, planes: Sequence[Plane], min_cells: int) -> list
                 things += _side_by_side(part, contact)
                 free &= ~part
     return things
+
+
+def _is_upstand(view: View, part: Array, planes: Sequence[Plane]) -> bool:
+    """Whether it is the long, low strip where a worktop meets a wall."""
+    points = view.points[part]
+    thickness, length = sorted(cv2.minAreaRect(points[:, :2].astype(np.float32))[1])
+    if thickness > _STRIP[0] or length < max(_STRIP[1], 3 * np.ptp(points[:, 2])):
+        return False
+    walls = (plane for plane in planes if plane.kind == "wall")
+    return any(np.abs((points - w.centre) @ w.normal).max() < 1.5 * _STRIP[0] for w in walls)
 
 
 def _side_by_side(part: Array, contact: Array) -> list[Array]:
@@ -74,6 +87,32 @@ def _is_bar(inner: Array, cores: Array, wide: Sequence[int]) -> bool:
 
 def _stands(part: Array, contact: Array) -> bool:
     return bool(np.count_nonzero(part & contact) > 0.3 * np.sqrt(np.count_nonzero(part)))
+
+
+def on_poles(view: View, clusters: Sequence[Array], free: Array) -> list[Array]:
+    """Join a pole, which depth shows as a piece of its own, to the shade or the sign on top."""
+    joined, taken = [], np.zeros(view.shape, bool)
+    points = view.points[free]
+    for cluster in clusters:
+        own = view.points[cluster]
+        if _POLE[0] < (size := extent(own)) < _HEAD and (on_it := _pole(points, own, size)).any():
+            joined.append(cluster.copy())
+            joined[-1][free] |= on_it
+            taken |= joined[-1]
+    return joined + [cluster for cluster in clusters if share(taken, cluster) < 0.5]
+
+
+def _pole(points: Array, head: Array, size: float) -> Array:
+    """Which points make a pole under a head, of which only the near side shows."""
+    (width, length), drop = _POLE, head[:, 2].min() - points[:, 2]
+    under = np.linalg.norm(points[:, :2] - head[:, :2].mean(axis=0), axis=1) < 0.7 * size
+    under &= (drop > 0) & (drop < length)
+    if not under.any():
+        return under
+    axis = np.median(points[under, :2], axis=0)
+    in_line: Array = (np.linalg.norm(points[:, :2] - axis, axis=1) < width / 2) & (drop > 0)
+    unbroken = len(np.unique(drop[in_line & under] // (length / 5))) > 3
+    return in_line & (unbroken and share(in_line, under) > 0.6)
 
 
 def flat_things(view: View, plane: Plane, min_cells: int) -> list[Array]:

@@ -13,7 +13,8 @@ from robomem.detection import Box
 from robomem.geometry import Array
 from robomem.models import Models
 from robomem.perception.captions import embed_names
-from robomem.perception.segments import Description, Segment, extent
+from robomem.perception.regions import extent
+from robomem.perception.segments import Description, Segment
 from robomem.perception.view import BLANK
 from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings

@@ -10,10 +10,9 @@ from pydantic import Field
 from robomem.detection import Detection
 from robomem.geometry import Array
 from robomem.models import Detector
-from robomem.perception.clusters import flat_things, protrusions, standing_things
+from robomem.perception.clusters import flat_things, on_poles, protrusions, standing_things
 from robomem.perception.masks import cut_boxes, picture_box, without_repeats
-from robomem.perception.regions import grown, share, surfaces
-from robomem.perception.segments import extent
+from robomem.perception.regions import extent, grown, share, surfaces
 from robomem.perception.structure import Plane, covered
 from robomem.perception.view import View
 from robomem.settings import Settings
@@ -82,7 +81,7 @@ class BoxesAndClusters:
         shell = covered(view, (plane for plane in planes if plane.kind != "support"))
         # Shrinking and growing back removes the slivers that are left along a plane's rim.
         rest = grown(grown(free & ~shell, -1), 1)
-        return clusters + surfaces(view.depth, rest, 10 * least)
+        return clusters + on_poles(view, surfaces(view.depth, rest, 10 * least), free & ~shell)
 
 
 def _detection(view: View, mask: Array) -> Detection:

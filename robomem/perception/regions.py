@@ -54,3 +54,9 @@ def _window(mask: Array) -> tuple[slice, slice]:
 def share(part: Array, whole: Array) -> float:
     """How much of `whole` is also in `part`."""
     return int(np.count_nonzero(part & whole)) / max(1, int(np.count_nonzero(whole)))
+
+
+def extent(points: Array) -> float:
+    """The longest side in metres of a cloud's upright bounding box, however that is turned."""
+    _, sides, _ = cv2.minAreaRect(points[:, :2].astype(np.float32))
+    return float(max(*sides, np.ptp(points[:, 2])))

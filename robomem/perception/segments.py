@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 from pydantic import Field
 
@@ -12,7 +11,7 @@ from robomem.geometry import Array
 from robomem.perception.clusters import standing_things
 from robomem.perception.colors import color_gap
 from robomem.perception.masks import box_mask, cut_boxes
-from robomem.perception.regions import grown, share
+from robomem.perception.regions import extent, grown, share
 from robomem.perception.structure import Plane, off_plane
 from robomem.perception.view import View
 from robomem.settings import Settings
@@ -178,9 +177,3 @@ def thin(points: Array, most: int, weights: Array | None = None) -> tuple[Array,
             sums = [np.bincount(cube, weights * axis) for axis in points.T]
             return np.stack(sums, axis=1) / total[:, None], total, side
         side *= 1.25
-
-
-def extent(points: Array) -> float:
-    """The longest side in metres of a cloud's upright bounding box, however that is turned."""
-    _, sides, _ = cv2.minAreaRect(points[:, :2].astype(np.float32))
-    return float(max(*sides, np.ptp(points[:, 2])))

@@ -11,13 +11,14 @@ import numpy as np
 from pydantic import Field
 
 from robomem.geometry import Array
-from robomem.perception.regions import grown, surfaces
+from robomem.perception.regions import grown, share, surfaces
 from robomem.perception.view import View
 from robomem.settings import Settings
 
 _UP = np.array([0.0, 0.0, 1.0])
 _LEVEL = math.cos(math.radians(12))  # a normal's z above this is level
 _PLUMB = math.sin(math.radians(10))  # and below this, upright
+_AS_TILTED = math.cos(math.radians(1.2))  # two normals are one
 _FACING = math.cos(math.radians(35))  # a cell's normal agrees with its plane's
 _NEARLY_FACING = math.cos(math.radians(50))  # it may, once the plane has been refined
 
@@ -58,16 +59,29 @@ def find_planes(view: View, config: StructureConfig) -> list[Plane]:
         elif floor is not None and centre[2] < floor + config.floor_step / 2:
             planes.append(Plane("floor", mask, normal, centre))
         else:
-            planes += [
-                Plane("support", part, normal, _mean(view.points_in(part)))
-                for part in surfaces(view.depth, mask, min_cells=60)
-                if _area(view, part, normal) >= config.support_area
-            ]
+            for part in surfaces(view.depth, mask, min_cells=60):
+                known = covered(view, (plane for plane in planes if plane.kind == "support"))
+                if _area(view, part, normal) >= config.support_area and share(known, part) < 0.8:
+                    planes.append(_support(view, part, normal))
     if floor is not None:  # slivers between legs are too small to fit, and reflections lie below
         low = view.points[..., 2] < floor + 0.015 + 0.01 * view.depth
         steep = view.oriented & (view.normals[..., 2] < 0.5) & (view.depth < 2)
         planes.append(Plane("floor", view.valid & low & ~steep, _UP, _UP * floor))
     return planes
+
+
+def _support(view: View, part: Array, normal: Array) -> Plane:
+    """A top on its own: a plane through two tops of nearly one height is tilted."""
+    centre = _mean(view.points_in(part))
+    level = view.oriented & (view.normals[..., 2] > _LEVEL)
+    inner = view.points_in(part & level)
+    own = _refit(inner[::2], normal)[0] if len(inner) > 60 else normal
+    if own @ normal > _AS_TILTED or own[2] < normal[2]:
+        return Plane("support", part, normal, centre)
+    near = view.valid & (np.abs(off_plane(view, own, centre)) < 1)
+    pieces = surfaces(view.depth, near & grown(near & level, 3), min_cells=60)
+    whole = max(pieces, key=lambda piece: share(piece, part), default=part)
+    return Plane("support", whole, own, centre)
 
 
 def covered(view: View, planes: Iterable[Plane]) -> Array:

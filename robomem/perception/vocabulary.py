@@ -1,6 +1,7 @@
 """The display names of things, and how words for them relate."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -59,6 +60,11 @@ class Vocabulary:
         """Whether a thing with this label is a `phrase`: a "desk" is a "table"."""
         entry, word = self[label], plain(phrase)
         return word in entry.synonyms or word in entry.kinds
+
+    def agreement(self, a: Mapping[str, float], b: Mapping[str, float]) -> float:
+        """The chance that labels drawn from two sets of votes are alike."""
+        likely = [[vote for vote in votes.items() if vote[1] > 0.03] for votes in (a, b)]
+        return sum(p * q for x, p in likely[0] for y, q in likely[1] if self.alike(x, y))
 
     def is_wider(self, label: str, phrase: str) -> bool:
         """Whether a label says less than a phrase: "table" beside "desk"."""

@@ -9,6 +9,7 @@ from robomem.planning.occupancy import SLAB, TALL, Occupancy
 
 _RISE = 0.028, 0.25  # metres above a top between which something stands on it
 _WALL_SLABS = 6  # what fills this many voxels above a top is behind it, not on it
+_STEM, _HEAD = (0.6, 1.0), (1.2, 1.5)  # metres above the floor
 _SMALL = 0.55  # metres across, up to which a bump may be one thing
 
 
@@ -47,6 +48,20 @@ def before_uprights(occupancy: Occupancy, gap: float) -> Array:
     distance = occupancy.distance_from(occupancy.tall())
     before = occupancy.open_floor() & (np.abs(distance - gap) < 1.1 * occupancy.config.cell)
     return occupancy.lift(np.argwhere(before), 0.7 * TALL)
+
+
+def under_heads(occupancy: Occupancy) -> Array:
+    """Points (N, 3) just below what stands high on a thin stem, such as a floor lamp's shade."""
+    filled = occupancy.heights > 0
+    stem, head = (filled[..., slice(*(round(z / SLAB) for z in span))] for span in (_STEM, _HEAD))
+    walls = cv2.dilate((stem.mean(axis=2) > 0.5).view("u1"), _square(3)) > 0
+    numbered, _ = label(head.any(axis=2) & ~stem.any(axis=2) & ~walls, _square(3))
+    points = np.zeros((0, 3))
+    for number, box in enumerate(find_objects(numbered), start=1):
+        cells = np.argwhere(numbered[box] == number) + [part.start for part in box]
+        if len(cells) > 4 and np.ptp(cells, axis=0).max() * occupancy.config.cell < _SMALL:
+            points = np.vstack([points, occupancy.lift(cells, _STEM[1] + SLAB).mean(axis=0)])
+    return points
 
 
 def _high_in(levels: Array, slab: int) -> Array:

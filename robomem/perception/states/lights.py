@@ -40,8 +40,10 @@ def lamp_is_on(view: View, points: Array, config: LightConfig) -> Verdict | None
     sight = Sight(view, shade)
     # The shade's own near side covers its far side, and a glaring one often has no depth.
     depth = view.depth[sight.rows, sight.columns]
-    reach = np.linalg.norm(view.points[sight.rows, sight.columns] - shade, axis=1)
-    shown = sight.inside & ((depth == 0) | (reach < 1.5 * width))
+    met = view.points[sight.rows, sight.columns]
+    aside = np.linalg.norm(met[:, :2] - np.median(shade[:, :2], axis=0), axis=1)
+    on_it = (aside < 0.7 * width + sight.slack) & (met[:, 2] < high + sight.slack)
+    shown = sight.inside & ((depth == 0) | on_it)
     quality = ramp(shown.mean(), 0.15, 0.7) * ramp(width * view.focal / sight.distance, 3, 12)
     if not quality:
         return None

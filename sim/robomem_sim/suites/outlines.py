@@ -13,7 +13,8 @@ from robomem.evaluation.episode import Episode
 from robomem.geometry import Array
 from robomem.perception.describer import Describer
 from robomem.perception.perceiver import BoxesAndClusters
-from robomem.perception.segments import extent, lift, thin
+from robomem.perception.regions import extent
+from robomem.perception.segments import lift, thin
 from robomem.perception.structure import find_planes
 from robomem.perception.view import View
 from robomem_sim.suites.change_baselines import Kept

@@ -1,0 +1,60 @@
+"""How much two tracks in different places look like one thing."""
+
+import math
+
+from pydantic import Field
+
+from robomem.memory.tracks import Track
+from robomem.perception.colors import gap_in_any_light
+from robomem.perception.regions import extent
+from robomem.perception.vocabulary import Vocabulary
+from robomem.settings import Settings
+
+_UNOPPOSED = 0.4  # the agreement of two labels, or the doubt of one
+_RIM = 0.02  # metres that outlining takes off any size
+_MOST_MISFIT = 0.5, 0.8  # of height and width, as log ratios: a thing may be laid on its side
+
+
+class LikenessConfig(Settings):
+    """Weights are in nats. They come from a logistic fit to pairs of tracks in simulated homes."""
+
+    cosine: float = Field(0.81, gt=0, le=1)
+    """The cosine between the closest views of two tracks that speaks neither for nor against."""
+    cosine_weight: float = Field(38, ge=0)
+    """For each unit of cosine above or below that."""
+    name_weight: float = Field(2.5, ge=0)
+    """For having like labels."""
+    size_weights: tuple[float, float] = (6, 2)
+    """Against, for the log ratios of their heights and of their widths."""
+    color_weights: tuple[float, float] = (0.05, 0.3)
+    """Against, for each unit of `gap_in_any_light`, and more for each above `color_gap`."""
+    color_gap: float = Field(20, ge=0)
+    other_side: float = Field(1.6, ge=0)
+    """The least that embeddings and labels count for, if the labels agree or one is unsure."""
+    other_side_cosine: float = Field(0.62, gt=0, le=1)
+    """The least cosine at which that holds."""
+
+
+def likeness(a: Track, b: Track, vocabulary: Vocabulary, config: LikenessConfig) -> float:
+    """The log odds that a thing that has gone and one that has come are the same."""
+    cosine = float((a.embeddings @ b.embeddings.T).max())
+    agreement = vocabulary.agreement(a.votes, b.votes) ** 0.5
+    odds = config.cosine_weight * (cosine - config.cosine) + config.name_weight * agreement
+    # The back of a thing may look little like its front, but keeps its size and colour.
+    unopposed = max(agreement, 1 - min(a.confidence, b.confidence)) > _UNOPPOSED
+    if unopposed and cosine >= config.other_side_cosine:
+        odds = max(odds, config.other_side)
+    for p, q, weight, most in zip(
+        _sizes(a), _sizes(b), config.size_weights, _MOST_MISFIT, strict=True
+    ):
+        odds -= weight * min(abs(math.log(p / q)), most)
+    if not (a.switches and b.switches):
+        gap = float(gap_in_any_light(a.colors[:, None], b.colors).min())
+        odds -= config.color_weights[0] * gap
+        odds -= config.color_weights[1] * max(0, gap - config.color_gap)
+    return float(odds)
+
+
+def _sizes(track: Track) -> tuple[float, float]:
+    """Its height, which is the same from every side, and its width."""
+    return track.high[2] - track.low[2] + _RIM, extent(track.points * (1, 1, 0)) + _RIM
