@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import robomem
-from robomem.memory import index
+from robomem.memory import index, vectors
 from robomem.perception.captions import caption
 from robomem.perception.vocabulary import plain
 from stage import (
@@ -54,8 +54,8 @@ def reference_score(memory, track, text):
     )
     noun = vocabulary.noun(text)
     queries = embedder.embed_texts([caption(text), caption(noun or text)])
-    vectors = np.array([np.frombuffer(view["vector"], "<f2") for view in views], "f4")
-    whole, bare = embedder.sharpness * (queries @ vectors.T - [v["baseline"] for v in views])
+    crops = np.array([np.frombuffer(view["vector"], "<f2") for view in views], "f4")
+    whole, bare = embedder.sharpness * (queries @ crops.T - [v["baseline"] for v in views])
     weights = np.square([view["quality"] for view in views])
     fit = np.average(expit(whole + config.leeway), weights=weights)
     if noun:
@@ -253,3 +253,21 @@ class Wider(Palette):
 def test_a_limit_below_one_is_refused(memory):
     with pytest.raises(robomem.InputError, match="limit"):
         memory.find("mug", limit=0)
+
+
+@pytest.mark.parametrize("length", [1, 6, 768])
+def test_a_sketch_never_understates_a_product_and_stays_close(length):
+    rng = np.random.default_rng(length)
+    spread = np.exp(rng.normal(size=length))  # some components are huge, as SigLIP's are
+    stored = unit(spread * rng.normal(0.5, 1, (300, length))).astype("<f2")
+    queries = unit(spread[::-1] * rng.normal(size=(20, length))).astype("f4")
+    sketch = vectors.Sketch(stored)
+    for query in queries:
+        excess = sketch.at_most(query) - stored.astype(float) @ query
+        assert excess.min() >= 0 and excess.max() < 0.06
+
+
+def test_every_half_precision_number_is_widened_exactly():
+    halves = np.arange(2**16, dtype="<u2").view("<f2")
+    halves = halves[np.isfinite(halves)]
+    assert (vectors.products(halves[:, None], np.ones((1, 1), "f4"))[0] == halves).all()

@@ -10,7 +10,7 @@ from robomem.geometry import Vector
 from robomem.memory import states, stays
 from robomem.memory.objects import Object, ObjectRef, Objects
 from robomem.memory.rooms import RoomRef
-from robomem.memory.steps import ChangeConfig, Kind, Steps
+from robomem.memory.steps import ChangeConfig, Kind, Step, Steps
 from robomem.memory.store import Store, stable_id
 from robomem.times import to_datetime
 
@@ -69,9 +69,11 @@ class Changes:
 
     def between(self, since: float, until: float) -> list[Change]:
         """Those that were noticed in a time, in that order."""
-        active = {row[0] for row in self._store.rows(_ACTIVE, a=since, b=until)}
-        active |= states.objects_read(self._store, since, until)
-        changes = [change for thing in active for change in self._of(thing, since, until)]
+        changes: list[Change] = []
+        for (thing,) in self._store.rows(_ACTIVE, a=since, b=until):
+            changes += self._of_place(thing, since, until)
+        for thing in states.objects_read(self._store, since, until):
+            changes += self._of_state(thing, since, until)
         return sorted(changes, key=lambda change: (change.before, change.id))
 
     def history(self, object_id: str) -> list[Period]:
@@ -91,9 +93,8 @@ class Changes:
             for since, until in pairwise(times)
         ]
 
-    def _of(self, object_id: str, since: float, until: float) -> Iterator[Change]:
-        chain = stays.of_object(self._store, object_id)
-        for kind, old, new, after, before in self._steps.of(chain):
+    def _of_place(self, object_id: str, since: float, until: float) -> Iterator[Change]:
+        for kind, old, new, after, before in self._store.kept(self._all_steps, object_id):
             if since <= before <= until:
                 thing = self._object(object_id, new.last_seen if new else before)
                 if new or thing.status == "missing":  # what the robot holds has not disappeared
@@ -106,8 +107,12 @@ class Changes:
                         self._datetime(after),
                         self._datetime(before),
                     )
-        for flip in states.flips(self._store, object_id) if chain else ():
-            if since <= flip.before <= until:
+
+    def _of_state(self, object_id: str, since: float, until: float) -> Iterator[Change]:
+        for flip in self._store.kept(states.flips, object_id):
+            if since <= flip.before <= until and (
+                chain := self._store.kept(stays.of_object, object_id)
+            ):
                 yield Change(
                     stable_id("state", object_id, flip.name, flip.before),
                     "state",
@@ -117,6 +122,9 @@ class Changes:
                     self._datetime(flip.after),
                     self._datetime(flip.before),
                 )
+
+    def _all_steps(self, store: Store, object_id: str) -> list[Step]:
+        return list(self._steps.of(stays.of_object(store, object_id)))
 
     def _object(self, object_id: str, at: float) -> Object:
         thing = self._objects.get(object_id, at)

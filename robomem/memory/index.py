@@ -11,14 +11,17 @@ import numpy as np
 
 from robomem.geometry import Array
 from robomem.memory.store import Store
+from robomem.memory.vectors import Sketch
 
-_TRACKS = "SELECT number, shown, label, confidence, votes FROM tracks WHERE revised > ?"
+_TRACKS = """SELECT number, label, confidence, votes FROM tracks WHERE revised > ? AND shown
+    ORDER BY +number"""
+_REVISED = "SELECT number FROM tracks WHERE revised > ?"
 _VIEWS = """SELECT number, quality, baseline, vector FROM tracks
     CROSS JOIN sightings ON track = tracks.id AND labels IS NOT NULL
     CROSS JOIN embeddings ON sighting = sightings.id AND model = ?
     WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"""
 STALE = 0  # the number of a track that has been read again since; SQLite counts from 1
-_BLOCK = 1024  # the most tracks in a block, which bounds what one revision may have to copy
+_BLOCK = 4096  # the most tracks in a block, which bounds what one revision may have to copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +59,27 @@ class Block:
         """For each view, its track's place in the block."""
         return np.repeat(np.arange(len(self)), self.views)
 
+    @cached_property
+    def shares(self) -> Array:
+        """For each view, its share of its track's weight."""
+        totals = np.bincount(self.owners, self.weights, len(self))
+        return np.asarray(self.weights / np.where(totals > 0, totals, 1)[self.owners])
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.vectors)
+
     def only(self, kept: Array) -> "Block":
         """The tracks of a mask."""
-        masks = [kept] * 5 + [kept[self.voters]] * 2 + [kept[self.owners]] * 3
-        return Block(*(array[mask] for array, mask in zip(self._arrays, masks, strict=True)))
+        tracks, votes, views = map(np.flatnonzero, (kept, kept[self.voters], kept[self.owners]))
+        rows = zip(self._arrays, [tracks] * 5 + [votes] * 2 + [views] * 3, strict=True)
+        return Block(*(array.take(some, axis=0) for array, some in rows))
 
-    def joined(self, other: "Block") -> "Block":
+    @staticmethod
+    def joined(blocks: Sequence["Block"]) -> "Block":
         # With no views, a block cannot know how long a vector is.
-        pairs = zip(self._arrays, other._arrays, strict=True)
-        return Block(
-            *(np.concatenate([a, b]) if len(a) and len(b) else max(a, b, key=len) for a, b in pairs)
-        )
+        columns = zip(*(block._arrays for block in blocks), strict=True)
+        return Block(*(np.concatenate([*filter(len, column)] or column[:1]) for column in columns))
 
     @property
     def _arrays(self) -> list[Array]:
@@ -92,9 +105,8 @@ class Index:
             self._ingest, self._model, self.blocks = -1, model, []
         if ingest == self._ingest:
             return
-        tracks = self._store.rows(_TRACKS, self._ingest)
-        revised = [track["number"] for track in tracks]
-        shown = iter(sorted((t for t in tracks if t["shown"]), key=lambda t: t["number"]))
+        shown = iter(self._store.rows(_TRACKS, self._ingest))
+        revised = [n for (n,) in self._store.rows(_REVISED, self._ingest)] if self.blocks else []
         for i, block in enumerate(self.blocks):
             block.numbers[np.isin(block.numbers, revised)] = STALE
             if (current := block.numbers != STALE).mean() < 0.75:
@@ -108,7 +120,7 @@ class Index:
         """Each block costs a search some time. Joining only those of a size keeps copying cheap."""
         blocks = self.blocks = sorted(filter(len, self.blocks), key=len)
         while len(blocks) > 1 and len(blocks[1]) <= min(2 * len(blocks[0]), _BLOCK // 2):
-            blocks[:2] = [blocks[0].joined(blocks[1])]
+            blocks[:2] = [Block.joined(blocks[:2])]
             blocks.sort(key=len)
 
     def _read(self, tracks: Sequence[sqlite3.Row]) -> Block:
@@ -116,7 +128,7 @@ class Index:
         numbers = [track["number"] for track in tracks]
         views = self._store.rows(_VIEWS, self._model, json.dumps(numbers))
         owners = np.searchsorted(numbers, [view["number"] for view in views])
-        votes = [json.loads(track["votes"]) for track in tracks]
+        votes = json.loads("[" + ",".join(track["votes"] for track in tracks) + "]")
         vectors = np.frombuffer(b"".join(view["vector"] for view in views), "<f2")
         return Block(
             np.array(numbers),
@@ -128,8 +140,10 @@ class Index:
             np.array([share for own in votes for share in own.values()], float),
             np.square([view["quality"] for view in views]),
             np.array([view["baseline"] for view in views]),
-            vectors.astype("f4").reshape(len(views), -1 if views else 0),
+            vectors.reshape(len(views), -1 if views else 0),
         )
 
     def _places(self, labels: Sequence[str]) -> Array:
-        return np.array([self.labels.setdefault(label, len(self.labels)) for label in labels], int)
+        for label in dict.fromkeys(labels):
+            self.labels.setdefault(label, len(self.labels))
+        return np.fromiter(map(self.labels.__getitem__, labels), int, len(labels))

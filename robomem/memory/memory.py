@@ -141,7 +141,7 @@ class Memory:
         with self.store.transaction(write=False):
             if not self.store.value("SELECT 1 FROM tracks WHERE shown LIMIT 1"):
                 return []  # and no model is loaded
-            return self._objects.best(self._search.scores(text, self.models.embedder), time, limit)
+            return self._objects.best(self._search.tiers(text, self.models.embedder), time, limit)
 
     def changes(
         self,

@@ -5,7 +5,7 @@ from pathlib import Path
 from robomem.memory.habits.model import HabitConfig
 from robomem.memory.pictures import Privacy
 from robomem.memory.rooms import RoomConfig
-from robomem.memory.search import SearchConfig
+from robomem.memory.scoring import SearchConfig
 from robomem.memory.short_term import ShortTermConfig
 from robomem.memory.steps import ChangeConfig
 from robomem.models import ModelConfig

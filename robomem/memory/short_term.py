@@ -126,15 +126,16 @@ class ShortTerm:
     def _current(self, object_id: str) -> str | None:
         """The id that an object goes by now; None if it has been forgotten."""
         current = chains.object_of(self._store, object_id)
-        return current if current and self._objects.placements(math.inf, current) else None
+        return current if current and self._objects.placement(current, math.inf) else None
 
     def _unit(self, object_id: str, touch: _Touch) -> Recent:
         store, objects = self._store, self._objects
-        (track,) = objects.placements(math.inf, object_id)
+        thing = objects.get(object_id, math.inf)
+        assert thing is not None, "`_current` gave its id"
         jpeg = store.value(_CROP, object_id)
         vector = store.value(_EMBEDDING, object_id, store.setting("embedder"))
         return Recent(
-            objects.build(track, math.inf),
+            thing,
             touch.reason,
             to_datetime(touch.time, objects.zone),
             None if jpeg is None else decode_picture(jpeg),

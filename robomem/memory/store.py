@@ -3,10 +3,10 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from robomem.memory import damage, opening
 from robomem.memory.locking import WriterLock
 
 _SIGNS_OF_DAMAGE = "malformed", "Could not decode", "no such table", "unsupported file format"
+_MOST_KEPT = 4096  # results of `Store.kept`
+_Result = TypeVar("_Result")
 
 
 class Store:
@@ -22,6 +24,8 @@ class Store:
 
     def __init__(self, path: Path, *, create: bool) -> None:
         self.path, self.visiting = path, False
+        self._kept: dict[Hashable, Any] = {}
+        self._state, self._reading = (-1, -1), False
         with self._explained():
             file = path.resolve()  # so that every name of a file leads to one lock
             if file.is_dir():
@@ -147,10 +151,31 @@ class Store:
         with self.writing() if write else nullcontext(), self.diagnosed():
             self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
+                if not write:
+                    self._begin_reading()
                 yield
                 self.rows("COMMIT")
             finally:
+                self._reading = False
                 self._db.rollback()
+
+    def kept(self, read: Callable[..., _Result], *arguments: Hashable) -> _Result:
+        """`read(store, *arguments)`, which a reader runs again only once the file has changed."""
+        if not self._reading or self._db.total_changes != self._state[1]:
+            return read(self, *arguments)
+        if (key := (read, *arguments)) not in self._kept:
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept.clear()
+            self._kept[key] = read(self, *arguments)
+        result: _Result = self._kept[key]
+        return result
+
+    def _begin_reading(self) -> None:
+        # The first counts other connections' commits, and the second this one's rows.
+        state = self.value("PRAGMA data_version"), self._db.total_changes
+        if state != self._state:
+            self._kept.clear()
+        self._state, self._reading = state, True
 
     @contextmanager
     def diagnosed(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ from robomem.settings import Settings
 
 Role: TypeAlias = Literal["thing", "furniture", "fixture", "background", "unclear", "person"]
 Device: TypeAlias = Literal["container", "door", "lamp", "screen"]
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml's is several times as fast
 STATES: dict[Device, str] = {"container": "open", "door": "open", "lamp": "on", "screen": "on"}
 
 
@@ -31,6 +32,11 @@ class Entry:
     device: Device | None = None
     """How it shows a state, if it has one. `STATES` names that state."""
 
+    @property
+    def words(self) -> frozenset[str]:
+        """All that cover it."""
+        return self.synonyms | self.kinds
+
 
 class Vocabulary:
     """Entries in a fixed order. A label from elsewhere counts as a thing of any size."""
@@ -39,7 +45,7 @@ class Vocabulary:
         self.entries = entries
         self._by_synonym = {word: entry for entry in entries for word in entry.synonyms}
         self._by_name = {entry.name: entry for entry in entries}
-        self._words = {word for entry in entries for word in entry.synonyms | entry.kinds}
+        self._words = {word for entry in entries for word in entry.words}
 
     def __getitem__(self, label: str) -> Entry:
         known = self._by_name.get(label) or self._by_synonym.get(plain(label))
@@ -131,7 +137,9 @@ def load_vocabulary(extra: Path | None = None) -> Vocabulary:
     entries: dict[str, Entry] = {}
     for path in filter(None, (ASSETS / "vocabulary.yaml", extra)):
         try:
-            groups = TypeAdapter(list[_Group]).validate_python(yaml.safe_load(path.read_bytes()))
+            groups = TypeAdapter(list[_Group]).validate_python(
+                yaml.load(path.read_bytes(), _LOADER)
+            )
         except (OSError, yaml.YAMLError, ValidationError) as error:
             raise InputError(
                 f"The vocabulary {path} cannot be read: {error}",

@@ -60,7 +60,8 @@ class Habits:
         sites, own = checks.read(store, object_id, now, config)
         if not own:
             return None
-        (track,) = self._objects.placements(now, object_id)
+        track = self._objects.placement(object_id, now)
+        assert track is not None, "it had been seen"
         fixed = store.value("SELECT role != 'thing' FROM tracks WHERE id = ?", track["id"])
         others = store.rows(_KIN, label=track["label"], id=object_id, now=now, most=most)
         kin = [learned for (other,) in others if (learned := self._learned(other, now, 0))]

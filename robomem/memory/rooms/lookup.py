@@ -111,11 +111,11 @@ class Rooms:
             return [room.ref for room in self._rooms if room.ref not in checked]
 
     def _catch_up(self) -> None:
-        if self._stored_version() == self._version:
+        if self._store.kept(_version) == self._version:
             return
         store = self._store
         with store.transaction(write=False):
-            version = self._stored_version()
+            version = self._store.kept(_version)
             rows = store.rows("SELECT * FROM rooms ORDER BY first_seen, rowid")
             doorways = store.rows("SELECT a, b FROM doorways UNION SELECT b, a FROM doorways")
             plans = store.rows("SELECT * FROM floor_plans ORDER BY floor DESC, id")
@@ -135,6 +135,7 @@ class Rooms:
         self._level_from_world = (level_from_world(up) if up else np.eye(4))[:3, :3].tolist()
         self._version = version
 
-    def _stored_version(self) -> str | None:
-        version: str | None = self._store.value("SELECT value FROM settings WHERE key = 'rooms'")
-        return version
+
+def _version(store: Store) -> str | None:
+    version: str | None = store.value("SELECT value FROM settings WHERE key = 'rooms'")
+    return version
