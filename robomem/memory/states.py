@@ -92,14 +92,16 @@ def add_reading(store: Store, stamp: Stamp, reading: Reading) -> None:
 
 def state_at(store: Store, object_id: str, at: float) -> dict[str, bool]:
     """The states that had been read by then."""
-    return {row["name"]: _value(row) for row in _believed(store, object_id) if row["first"] <= at}
+    return {
+        row["name"]: _value(row) for row in store.kept(_believed, object_id) if row["first"] <= at
+    }
 
 
 def flips(store: Store, object_id: str) -> list[Flip]:
     """Each change of an object's states. A first reading is none."""
     return [
         Flip(new["name"], _value(new), min(old["last"], new["first"]), new["first"])
-        for old, new in pairwise(_believed(store, object_id))
+        for old, new in pairwise(store.kept(_believed, object_id))
         if old["name"] == new["name"] and _value(old) != _value(new)
     ]
 
