@@ -15,7 +15,7 @@ import robomem
 from robomem.drawing import draw_map
 from robomem.geometry import invert, planar_pose, rigid, transform
 from robomem.logs import open_log
-from robomem.memory.rooms import RoomConfig, Rooms
+from robomem.memory.rooms import RoomConfig, Rooms, update
 from robomem.memory.rooms.naming import distinct_names, room_kind
 from robomem.memory.rooms.scans import scan, spread_out
 from robomem.memory.rooms.segmentation import segment
@@ -344,3 +344,31 @@ def test_the_map_tints_each_room(flat, tmp_path):
     ]
     hues = [np.diff(np.median(patch, axis=0)) for patch in patches]
     assert all(math.dist(hues[i], hues[i - 1]) > 10 for i in range(3))
+
+
+@pytest.fixture
+def surveys(monkeypatch):
+    """An entry for each time that the rooms are found anew."""
+    made, survey = [], update.survey
+    monkeypatch.setattr(update, "survey", lambda *given: made.append(1) or survey(*given))
+    return made
+
+
+def test_only_new_floor_has_a_revisit_find_the_rooms_anew(tmp_path, surveys):
+    window = wall(0, -3, -0.5, 0.5, 3) + wall(0, -0.5, 0.5, height=0.8)
+    with open_memory(tmp_path / "m.db", **{"rooms.max_growth": 9}) as memory:
+        visit(memory, walk(window, [(0, -2), (0, -0.8)]))
+        furnished = [*window, BED.at(0.9, -1.9, 0), FRIDGE.at(-1, -0.5, 0)]
+        visit(memory, walk(furnished, [(0.05, -0.85)], time=1000))
+        assert memory.store.value("SELECT count(*) FROM keyframes") > 12
+        assert len(surveys) == len(memory.rooms.all()) == 1
+        visit(memory, walk(wall(0, -3, -0.5, 0.5, 3), [(0, -0.8), (0, 1.5)], time=2000))
+        assert len(surveys) == len(memory.rooms.all()) == 2
+
+
+@pytest.mark.parametrize(("later", "growth"), [(-1000, 9), (1000, 1.2)])
+def test_an_older_log_or_many_more_views_find_the_rooms_anew(tmp_path, surveys, later, growth):
+    with open_memory(tmp_path / "m.db", **{"rooms.max_growth": growth}) as memory:
+        visit(memory, walk([], [(0, 0)]))
+        visit(memory, walk([BED, FRIDGE], [(0, 0)], later))
+        assert len(surveys) == 2 and (memory.rooms.all()[0].first_seen < START) == (later < 0)

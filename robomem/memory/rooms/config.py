@@ -16,6 +16,10 @@ class RoomConfig(Settings):
     """The most of either that are read for one plan."""
     max_waypoints: int = Field(20_000, ge=1)
     """How many of the latest waypoints those are chosen from."""
+    max_new_floor: float = Field(0.5, ge=0)
+    """Square metres of new floor that later keyframes may show before rooms are found anew."""
+    max_growth: float = Field(2.0, ge=1)
+    """The factor by which the keyframes may grow in number before that. 1: after every new one."""
     max_range: float = Field(6.0, gt=0)
     """Metres beyond which depth does not place a wall."""
     wall_height: float = Field(1.2, gt=0)

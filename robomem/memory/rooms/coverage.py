@@ -9,7 +9,7 @@ from robomem.memory.rooms.scans import scan, spread_out
 from robomem.memory.store import Store
 from robomem.memory.waypoints import Waypoints
 
-_HEADROOM = 2.5  # metres above a floor within which a camera is on it
+HEADROOM = 2.5  # metres above a floor within which a camera is on it
 
 
 def looked_over(
@@ -19,7 +19,7 @@ def looked_over(
     waypoints = Waypoints(store, level_from_world(store.setting("up"))).between(since, until)
     poses = np.reshape([waypoint.level_from_camera for waypoint in waypoints], (-1, 4, 4))
     height = poses[:, 2, 3] - plan.floor
-    in_room = plan.rooms[plan.grid.cells(poses[:, :2, 3])] * ((height > 0) & (height < _HEADROOM))
+    in_room = plan.rooms[plan.grid.cells(poses[:, :2, 3])] * ((height > 0) & (height < HEADROOM))
     near = config.model_copy(update={"max_range": config.check_range})
     covered = np.zeros(plan.rooms.size, bool)
     # Each room gets its own allowance of views, so that a large map is checked as well as a small.

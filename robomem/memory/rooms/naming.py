@@ -21,7 +21,7 @@ def room_kind(
     config: RoomConfig,
 ) -> str:
     """Such as "kitchen", or "room" when unsure. `contents` has each label's best confidence."""
-    names = {plain(entry.name) for entry in vocabulary.entries}
+    names = _names(vocabulary)
     present: dict[str, float] = {}
     for label, confidence in contents.items():
         entry = vocabulary[label]
@@ -53,6 +53,11 @@ def distinct_names(kinds: Sequence[str], given: Sequence[str | None]) -> list[st
 def name_key(name: str) -> str:
     """What two ways to write one name share: "The Living-Room" and "living room"."""
     return plain(name).replace(" ", "").replace("_", "") or name
+
+
+@cache
+def _names(vocabulary: Vocabulary) -> set[str]:
+    return {plain(entry.name) for entry in vocabulary.entries}
 
 
 @cache

@@ -9,20 +9,28 @@ from robomem.geometry import Array, Vector, invert, transform, vector
 from robomem.memory.store import Store
 
 Table: TypeAlias = Literal["room_ids", "room_names"]
+_POSES = "SELECT id, pose FROM keyframes ORDER BY ingest"
 _HEIGHT = 1.0  # metres above the floor, so that a slight tilt cannot sink a pin by a storey
 
 
-def pin_above(store: Store, floor_point: Array | Vector) -> dict[str, str]:
-    """The columns of a pin over this point of the world, held by the nearest keyframe."""
-    position = np.add(floor_point, np.multiply(store.setting("up"), _HEIGHT))
-    rows = store.rows("SELECT id, pose FROM keyframes ORDER BY ingest")
-    poses = np.frombuffer(b"".join(row["pose"] for row in rows), "<f8").reshape(-1, 4, 4)
-    nearest = np.linalg.norm(poses[:, :3, 3] - position, axis=1).argmin()
-    return {
-        "keyframe": rows[nearest]["id"],
-        "point": to_json(transform(invert(poses[nearest]), position)),
-        "position": to_json(position),
-    }
+class Pinner:
+    """Reads the keyframes' poses once, for any number of pins."""
+
+    def __init__(self, store: Store) -> None:
+        self._up, self._rows = store.setting("up"), store.rows(_POSES)
+        poses = b"".join(row["pose"] for row in self._rows)
+        self._poses = np.frombuffer(poses, "<f8").reshape(-1, 4, 4)
+        self._eyes = self._poses[:, :3, 3].T.copy()
+
+    def above(self, floor_point: Array | Vector) -> dict[str, str]:
+        """The columns of a pin over this point of the world, held by the nearest keyframe."""
+        position = np.add(floor_point, np.multiply(self._up, _HEIGHT))
+        nearest = np.square(self._eyes - position[:, None]).sum(axis=0).argmin()
+        return {
+            "keyframe": self._rows[nearest]["id"],
+            "point": to_json(transform(invert(self._poses[nearest]), position)),
+            "position": to_json(position),
+        }
 
 
 def follow_keyframes(store: Store, table: Table) -> None:

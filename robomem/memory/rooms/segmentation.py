@@ -12,7 +12,7 @@ from robomem.memory.rooms.config import RoomConfig
 from robomem.memory.rooms.grid import Grid
 from robomem.memory.rooms.scans import Scan
 
-_MARGIN = 0.1  # metres of error in a surface's place, which must not count as seeing through it
+MARGIN = 0.1  # metres of error in a surface's place, which must not count as seeing through it
 _JOIN = 0.35  # metres within which the ends of neighbouring directions are on one wall
 STRIDE = 2.0  # metres between two waypoints beyond which the way between them is unknown
 _MIN_DOORWAY = 0.45  # metres; a narrower gap is a flaw in the map
@@ -98,7 +98,7 @@ def _survey(
     tall, rising, over = np.zeros((3, *grid.shape), np.int32)
     first = np.full(over.size, len(scans))
     for i, scan in enumerate(scans):
-        inside = grid.inside(scan.outline(_MARGIN))
+        inside = grid.inside(scan.outline(MARGIN))
         over.ravel()[inside] += 1
         first[inside] = first[inside].clip(max=i)
         tall[_wall_cells(grid, scan, scan.tall)] += 1
@@ -132,7 +132,7 @@ def _obstructed(grid: Grid, scans: Sequence[Scan]) -> Array:
     low = np.zeros(grid.shape, bool)
     for scan in scans:
         low[grid.cells(scan.low)] = True
-    return _distance_from(low) * grid.cell < 1.5 * _MARGIN
+    return _distance_from(low) * grid.cell < 1.5 * MARGIN
 
 
 def _join_open_spaces(regions: Regions, passes: Sequence[Pass], config: RoomConfig) -> None:
@@ -173,6 +173,6 @@ def _extended(seen: Array, walls: Array, reach: float, cell: float) -> Array:
     for _ in range(round(1.5 * reach / cell)):
         flooded = np.where((flooded == 0) & ~walls, cv2.dilate(flooded, cross), flooded)
     # What hangs on a wall stays with the side that it was seen from.
-    beside = distance * cell <= 2 * _MARGIN
+    beside = distance * cell <= 2 * MARGIN
     rooms = np.where(beside | (flooded == 0), np.r_[0, seen[seen > 0]][nearest], flooded)
     return np.where(distance * cell <= reach, rooms, 0).astype(np.uint16)

@@ -1,15 +1,18 @@
 """From the stored keyframes and waypoints to the rooms of each storey."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
+from robomem.frame import Intrinsics
 from robomem.geometry import Array
 from robomem.memory.keyframes import Keyframes, level_pose
+from robomem.memory.pictures import decode_depth
 from robomem.memory.rooms.config import RoomConfig
-from robomem.memory.rooms.scans import scan, spread_out
+from robomem.memory.rooms.scans import Scan, scan, spread_out
 from robomem.memory.rooms.segmentation import Segmentation, segment
 from robomem.memory.store import Store
 from robomem.memory.waypoints import Waypoint, Waypoints
@@ -31,7 +34,7 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
     """From the top down."""
     level = keyframes.level_from_world
     rows = store.rows("SELECT id, time, pose FROM keyframes ORDER BY time, id")
-    poses = np.reshape([level_pose(level, row["pose"]) for row in rows], (-1, 4, 4))
+    poses = level @ np.frombuffer(b"".join(row["pose"] for row in rows), "<f8").reshape(-1, 4, 4)
     # Later waypoints are left out, so that the result changes only when the keyframes do.
     until = rows[-1]["time"] if rows else 0
     waypoints = Waypoints(store, level).between(0, until, config.max_waypoints)
@@ -40,8 +43,7 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
     for height, part in _parts(poses[:, :3, 3], 2 * config.max_range):
         floor = _floor(keyframes, poses[part, :2, 3], height)
         chosen = [rows[i] for i in part[spread_out(poses[part], config)]]
-        views = (keyframes.load(row["id"]) for row in chosen)
-        scans = [scan(k.depth, k.intrinsics, k.level_from_camera, floor, config) for k in views]
+        scans = [scan_of(store, row["id"], level, floor, config) for row in chosen]
         low, high = poses[part, :2, 3].min(axis=0), poses[part, :2, 3].max(axis=0)
         nearby = np.abs(trail[:, :2, 3] - (low + high) / 2) < (high - low) / 2 + config.max_range
         here = np.flatnonzero(nearby.all(axis=1) & (np.abs(trail[:, 2, 3] - height) < _STOREY))
@@ -52,6 +54,15 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
         found = segment(scans, glances, _paths([waypoints[i] for i in here]), config)
         storeys.append(Storey(floor, found, [(row["id"], row["time"]) for row in chosen]))
     return sorted(storeys, key=lambda storey: -storey.floor)
+
+
+def scan_of(store: Store, keyframe: str, level: Array, floor: float, config: RoomConfig) -> Scan:
+    """`Keyframes.load` would also decode the picture, which takes longer than the scan."""
+    (row,) = store.rows("SELECT * FROM keyframes WHERE id = ?", keyframe)
+    depth = decode_depth(row["depth"])
+    shares = depth.shape[1] / row["width"], depth.shape[0] / row["height"]
+    lens = Intrinsics(*json.loads(row["intrinsics"])).scaled(*shares)
+    return scan(depth, lens, level_pose(level, row["pose"]), floor, config)
 
 
 def _floor(keyframes: Keyframes, places: Array, height: float) -> float:

@@ -1,6 +1,5 @@
 """Writing rooms to the file: their shapes, their ids and their names."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ import numpy as np
 from robomem.errors import InputError
 from robomem.geometry import Array, invert, transform
 from robomem.memory.keyframes import Keyframes
-from robomem.memory.rooms import pins
+from robomem.memory.rooms import pins, upkeep
 from robomem.memory.rooms.config import RoomConfig
 from robomem.memory.rooms.lookup import Room, Rooms
 from robomem.memory.rooms.naming import distinct_names, name_key, room_kind
@@ -28,16 +27,13 @@ _PRESENT = """SELECT coalesce(given_label, label),
 def update_rooms(
     store: Store, keyframes: Keyframes, vocabulary: Vocabulary, config: RoomConfig
 ) -> None:
-    """Find the rooms anew if a keyframe was added, moved or forgotten; and name them anew."""
+    """Find the rooms anew, unless the keyframes leave them as they are; and name them anew."""
     with store.transaction():
-        rows = store.rows("SELECT id, pose FROM keyframes ORDER BY id")
-        digest = hashlib.sha256(config.model_dump_json().encode())
-        digest.update(b"".join(keyframe.encode() + pose for keyframe, pose in rows))
-        if digest.hexdigest() != store.setting("rooms_map"):
+        if upkeep.survey_is_due(store, keyframes, config):
             pins.follow_keyframes(store, "room_ids")
             pins.follow_keyframes(store, "room_names")
             _replace(store, survey(store, keyframes, config), keyframes.level_from_world)
-            store.set("rooms_map", digest.hexdigest())
+            upkeep.note_survey(store, config)
             _announce(store)
         _judge_kinds(store, vocabulary, config)
         _give_names(store)
@@ -60,7 +56,7 @@ def rename_room(store: Store, room: str, name: str) -> Room:
         for pin, position in pins.positions(store, "room_names").items():
             if rooms.at(position) == target.ref:
                 store.rows("DELETE FROM room_names WHERE id = ?", pin)
-        store.insert("room_names", name=name, **pins.pin_above(store, target.position))
+        store.insert("room_names", name=name, **pins.Pinner(store).above(target.position))
         _give_names(store)
         return rooms.named(target.id)
 
@@ -69,7 +65,7 @@ def _replace(store: Store, storeys: Sequence[Storey], level: Array) -> None:
     for table in ("doorways", "rooms", "floor_plans"):
         store.rows(f"DELETE FROM {table}")
     plans = [Plan(s.floor, s.found.grid, s.found.rooms, s.found.seen > 0) for s in storeys]
-    held = defaultdict(list)
+    held, pinner = defaultdict(list), pins.Pinner(store)
     for pin, position in pins.positions(store, "room_ids").items():
         held[locate(plans, *transform(level, np.array(position)))].append(pin)
     for index, (storey, plan) in enumerate(zip(storeys, plans, strict=True)):
@@ -80,7 +76,7 @@ def _replace(store: Store, storeys: Sequence[Storey], level: Array) -> None:
         ):
             keyframe, time = storey.keyframes[first]
             middle = transform(invert(level), plan.middle(number))
-            ids[number] = _identify(store, held[index, number], keyframe, middle)
+            ids[number] = _identify(store, held[index, number], keyframe, pinner.above(middle))
             store.insert(
                 "rooms",
                 id=ids[number],
@@ -101,16 +97,16 @@ def _replace(store: Store, storeys: Sequence[Storey], level: Array) -> None:
             )
 
 
-def _identify(store: Store, held: Sequence[str], first_keyframe: str, middle: Array) -> str:
+def _identify(store: Store, held: Sequence[str], first_keyframe: str, pin: dict[str, str]) -> str:
     """The oldest id that a room holds, or a new one."""
     if not held:
         fresh = (stable_id("room", first_keyframe, n) for n in count())
         sql = "SELECT 1 FROM room_ids WHERE id = ?"
         room = next(candidate for candidate in fresh if not store.value(sql, candidate))
-        store.insert("room_ids", id=room, **pins.pin_above(store, middle))
+        store.insert("room_ids", id=room, **pin)
         return room
     if len(held) == 1:  # the pins of merged rooms stay put, in case the rooms part again
-        store.update("room_ids", held[0], pins.pin_above(store, middle))
+        store.update("room_ids", held[0], pin)
     return held[0]
 
 
