@@ -14,6 +14,7 @@ import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -112,6 +113,10 @@ def queries(
         yield "history", partial(memory.history, thing)
         yield "changes: an hour of patrol", partial(memory.changes, hour, hour + 3600)
         yield "changes: a day", partial(memory.changes, day, day + DAY - 1)
+    for _ in range(count):
+        hour = time_of(int(rng.integers(1, DAYS))) + rng.random() * max(patrol - 3600, 0)
+        memory.store.next_ingest()  # as each frame does, so that nothing is kept from the last
+        yield "changes: an hour, after a write", partial(memory.changes, hour, hour + 3600)
 
 
 def visits(count: int, seed: int) -> Iterator[list[robomem.Frame]]:
@@ -152,6 +157,15 @@ def frames(timings: Timings, memories: dict[int, robomem.Memory], count: int, se
         print(f"{size:,} objects: the frames showed {found}")
 
 
+def revisit(timings: Timings, size: int, path: Path, seed: int) -> None:
+    """The made-up files hold no rooms, so the first close finds them all. This one has them."""
+    with open_memory(path) as memory:
+        agent, later = robomem.Agent(memory), 3 * DAYS * DAY
+        for frame in next(visits(1, seed)):
+            agent.observe(replace(frame, time=frame.time + later))
+        timings.add("close after one more visit", size, memory.close)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time frames and queries in large memories.")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the made-up files for reuse")
@@ -174,6 +188,7 @@ def main() -> None:
         timings = Timings()
         for size, path in paths.items():
             timings.add("close after the visits", size, memories[size].close)
+            revisit(timings, size, path, options.seed)
             opening(timings, size, path)
             memories[size] = stack.enter_context(open_memory(path))
         asked = [queries(memories[size], size, options.queries, options.seed) for size in SIZES]

@@ -193,3 +193,27 @@ def test_a_model_that_fails_to_load_does_not_bind_the_file(tmp_path):
     with open_memory(tmp_path / "m.db") as memory:
         show(memory, tour(ROOM))
         assert len(memory.objects()) == 4
+
+
+def test_what_a_reader_keeps_lasts_only_until_the_file_changes(tmp_path):
+    reads = []
+
+    def read(store, key):
+        reads.append(key)
+        return store.setting(key)
+
+    def kept():
+        with ours.transaction(write=False):
+            return ours.kept(read, "x")
+
+    with open_memory(tmp_path / "m.db") as memory, open_memory(tmp_path / "m.db") as other:
+        ours = memory.store
+        assert (kept(), kept(), len(reads)) == (None, None, 1)
+        for value, store in enumerate((other.store, ours)):
+            store.set("x", value)
+            assert kept() == value
+        with pytest.raises(KeyboardInterrupt), ours.transaction():
+            ours.set("x", "undone")
+            assert kept() == "undone"
+            raise KeyboardInterrupt
+        assert kept() == 1
