@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,8 @@ def test_a_reader_imports_no_model_and_none_of_the_writer(tmp_path, arguments):
 def test_a_reader_still_checks_a_writers_setting(tmp_path):
     done, _ = run(tmp_path, "objects", "--set", "absence.empty_look=2")
     assert done.returncode == 2 and "empty_looks" in done.stderr
+
+
+def test_the_version_is_printed():
+    command = [sys.executable, "-m", "robomem", "--version"]
+    assert subprocess.check_output(command, text=True) == f"robomem {version('robomem')}\n"
