@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from robomem.config_text import explain, read_yaml
 from robomem.errors import InputError, suggest
 from robomem.robot import Robot
-from robomem.settings import is_class_path, load_class
+from robomem.settings import is_class_path, make_part
 
 
 def connect(robot: str | os.PathLike[str], **options: Any) -> Robot:
@@ -33,9 +33,9 @@ def connect(robot: str | os.PathLike[str], **options: Any) -> Robot:
     if not is_class_path(name) and name not in registered.names:
         raise InputError(f"There is no robot called '{name}'.", suggest(name, registered.names))
     _import_triton()
-    factory = load_class(name) if is_class_path(name) else registered[name].load()
+    path = name if is_class_path(name) else registered[name].value
     try:
-        connected: Robot = factory(**options)
+        connected: Robot = make_part(path, Robot, **options)
     except ValidationError as error:
         raise explain(error) from error
     return connected

@@ -32,7 +32,7 @@ TEXTS = (
 )
 
 
-class Scatter:
+class Scatter(Palette):
     """A fixed random direction for each text."""
 
     sharpness = 12.0
