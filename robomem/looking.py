@@ -22,7 +22,7 @@ from robomem.perception.regions import share
 from robomem.perception.segments import Segment, lift
 from robomem.perception.structure import find_planes
 from robomem.perception.view import View
-from robomem.settings import load_class
+from robomem.settings import make_part
 
 _IN_ITS_PLACE = 0.3  # the overlap from which a segment may have taken a track's place
 _IN_FOCUS = 0.08  # of a box
@@ -131,7 +131,7 @@ class Looker:
     @cached_property
     def _perceiver(self) -> Perceiver:
         if self._config.perceiver and not self._own_perceiver:
-            named: Perceiver = load_class(self._config.perceiver)()
+            named: Perceiver = make_part(self._config.perceiver, Perceiver)
             return named
         return self._own_perceiver or BoxesAndClusters(
             self._memory.models.detector, self._config.clusters

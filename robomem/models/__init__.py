@@ -9,7 +9,7 @@ from pydantic import Field
 
 from robomem.detection import Detection
 from robomem.geometry import Array
-from robomem.settings import Settings, is_class_path, load_class
+from robomem.settings import Settings, is_class_path, make_part
 
 DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
@@ -90,7 +90,7 @@ class Models:
     @cached_property
     def embedder(self) -> Embedder:
         if is_class_path(self.embedder_name):
-            own: Embedder = load_class(self.embedder_name)()
+            own: Embedder = make_part(self.embedder_name, Embedder)
             return own
         from robomem.models.defaults import load_embedder
 
@@ -102,7 +102,7 @@ class Models:
         if name is None:
             return None
         if is_class_path(name):
-            own: Detector = load_class(name)()
+            own: Detector = make_part(name, Detector)
             return own
         from robomem.models.defaults import load_detector
 
@@ -111,7 +111,7 @@ class Models:
     @cached_property
     def vlm(self) -> VLM:
         if is_class_path(self.config.vlm):
-            own: VLM = load_class(self.config.vlm)()
+            own: VLM = make_part(self.config.vlm, VLM)
             return own
         from robomem.models.vlm import TransformersVLM
 
