@@ -1,5 +1,6 @@
 """The loop that joins a robot, perception, the memory and the planner."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
@@ -9,14 +10,17 @@ from robomem.detection import Detection
 from robomem.errors import InputError, suggest
 from robomem.frame import Frame
 from robomem.geometry import direction
+from robomem.logs.thinning import Need, Shot, Thinner
 from robomem.mapper import Mapper
 from robomem.memory.holding import Holding
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
+from robomem.memory.passing import pass_over
 from robomem.memory.visits import Visit, latest_time
 from robomem.perception.body import without_body
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
+from robomem.perception.view import posed_depth
 from robomem.planning.answers import NOT_UNDERSTOOD, Answer, Recall
 from robomem.planning.language import parse
 from robomem.robot import Observation, Resumable, Robot
@@ -46,6 +50,8 @@ class Agent:
         self._perceiver = perceiver
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
+        self._visit: Visit | None = None
+        self._thinners: dict[str, Thinner] = defaultdict(lambda: Thinner(self._config.thinning))
         self._holding = Holding(memory, robot.name if robot else "", self._config.holding)
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
@@ -60,18 +66,31 @@ class Agent:
         """Fold a frame into memory, or all that a robot senses at one moment.
 
         Of an observation, the frames with depth and a pose are used, without the robot's own body.
+        Of a video, a few frames a second are used, and the others only counted.
 
         Args:
             detections: Take the perceiver's place. For an observation, in its first such frame.
+                A frame that has them is always used.
             attention: "normal" runs the models if the frame is surprising, "close" always, and
                 "glance" only on a visit's first frame: its depth just checks what is known.
         """
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
-        frames = self._feel(frame).mappable if isinstance(frame, Observation) else [frame]
-        for each in frames:
-            self._mapper_for(each).observe(each, detections, attention)
-            self._holding.recognise(each.time)
+        frames = frame.mappable if isinstance(frame, Observation) else [frame]
+        needs = [self._thinners[f.camera].judge(Shot(f.time, posed_depth(f)[1])) for f in frames]
+        if detections is not None or attention == "close":
+            needs = [Need.PICTURE] * len(frames)
+        if isinstance(frame, Observation):
+            if any(need is not Need.NONE for need in needs):
+                frames = self._feel(frame).mappable
+            else:
+                self._holding.feel(frame)
+        for each, need in zip(frames, needs, strict=True):
+            if need is Need.NONE and self._visit:
+                pass_over(self.memory.store, self._visit, [each.time])
+            else:
+                sparing = need is Need.VIDEO and attention == "normal"
+                self._map(each, detections, attention="sparing" if sparing else attention)
             detections = None if detections is None else []
 
     def patrol(
@@ -108,9 +127,15 @@ class Agent:
         if self.robot is None:
             raise InputError("This agent has no robot.", "Use Agent(memory, connect('home')).")
         config = self._config
-        pilot = Pilot(self.robot, self.observe, config.driving, config.occupancy, self._feel)
+        pilot = Pilot(self.robot, self._map, config.driving, config.occupancy, self._feel)
         pilot.recall(Keyframes(self.memory.store, pilot.level_from_world))
         return Patrol(pilot, config.sights)
+
+    def _map(
+        self, frame: Frame, detections: Sequence[Detection] | None = None, *, attention: Attention
+    ) -> None:
+        self._mapper_for(frame).observe(frame, detections, attention)
+        self._holding.recognise(frame.time)
 
     def _feel(self, observation: Observation) -> Observation:
         filtered = without_body(observation, self._config.body)
@@ -129,6 +154,6 @@ class Agent:
                     "This memory does not know yet which way is up.",
                     'Give it once, as in Agent(memory, up="+z").',
                 )
-            visit = Visit(self.robot.name if self.robot else frame.camera, "", frame.time)
-            self._mapper = Mapper(self.memory, visit, up, self._perceiver)
+            self._visit = Visit(self.robot.name if self.robot else frame.camera, "", frame.time)
+            self._mapper = Mapper(self.memory, self._visit, up, self._perceiver)
         return self._mapper

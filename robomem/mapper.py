@@ -13,6 +13,7 @@ from robomem.memory import forgetting_times, veils
 from robomem.memory.absence import PUZZLING, Verdict
 from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
+from robomem.memory.ration import Ration
 from robomem.memory.states import Reading
 from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit, count_dropped
@@ -41,6 +42,7 @@ class Mapper:
         self._keyframes, self._tracks = self._conclusions.keyframes, self._conclusions.tracks
         self._checker = Checker(memory.store, self._keyframes, self._config)
         self._updater = Updater(memory.store, self._conclusions, self._config)
+        self._ration = Ration(memory.store, visit, self._config.ration)
         self._anchor = Anchor(memory.store, visit, self._conclusions, self._config)
 
     def load_models(self) -> None:
@@ -89,7 +91,9 @@ class Mapper:
         looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v not in PUZZLING}
 
         close, first = None, self._keyframes.newest(self._visit) is None
-        if first or detections or attention == "close" or (attention == "normal" and surprising):
+        if attention == "sparing" and config.gate.enabled:
+            surprising = self._ration.allows(view, surprise, tracks, bool(news))
+        if first or detections or attention == "close" or (attention != "glance" and surprising):
             ages = (abs(other.time - frame.time) for other in references)
             revisit = max(ages, default=0) > config.gate.revisit
             asked = detections or attention == "close" or not config.gate.enabled

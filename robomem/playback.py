@@ -12,10 +12,13 @@ from robomem import aligning
 from robomem.errors import InputError
 from robomem.frame import Frame
 from robomem.geometry import Array, direction
-from robomem.logs import Dropped, Log, LogOptions, open_log
+from robomem.logs import Log, LogOptions, open_log
+from robomem.logs.prefetch import Stretch, prefetched, stretches
+from robomem.logs.thinning import Need, needs
 from robomem.mapper import Mapper
 from robomem.memory import visits
 from robomem.memory.memory import Memory, When
+from robomem.memory.passing import pass_over
 from robomem.memory.store import Store
 from robomem.perception.view import posed_depth
 from robomem.times import parse_time, to_datetime
@@ -32,7 +35,7 @@ class Replayed:
     """What the logs have given the memory, counting what an interrupted replay had stored.
 
     Attributes:
-        frames: How many were usable; `dropped` counts the others by reason.
+        frames: How many were usable or, in a video, not needed; `dropped` counts the others.
         objects: How many the memory now holds.
         aligned: The 4x4 `world_from_log` of each log that was registered to the map, by name.
         seconds: Wall time, all but the loading of models.
@@ -90,7 +93,7 @@ def replay(
         [logs] if isinstance(logs, str | os.PathLike) else logs, options, memory.store
     ):
         try:
-            began += _play(log, memory, align, report, on_progress, warn)
+            began += _play(log, memory, align, fps is not None, report, on_progress, warn)
         finally:
             (memory.store.begin_visit if visiting else memory.store.end_visit)()
     report.objects = len(memory.objects())
@@ -106,8 +109,8 @@ def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> l
         log = open_log(path, options.model_copy(update={"start": None}) if logs else options)
         start = log.start
         if not logs and options.start is not None:
-            if log.stamped and len(sources) > 1:
-                shift = start - open_log(path, options.model_copy(update={"start": None})).start
+            if log.first_stamp is not None:
+                shift = start - log.first_stamp
         elif log.stamped:
             start += shift
         elif options.start is not None:
@@ -117,7 +120,7 @@ def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> l
         elif latest is not None:
             start = latest + _BETWEEN_LOGS
         if start != log.start:
-            log = open_log(path, options.model_copy(update={"start": start}))
+            log.shift(start)
             if not log.stamped and options.start is None:
                 when = to_datetime(start, timezone.utc).isoformat(timespec="minutes")
                 note = f"{log.name} has no stamps, so it is put at {when}. Set that with --start."
@@ -138,6 +141,7 @@ def _play(
     log: Log,
     memory: Memory,
     align: bool,
+    has_rate: bool,
     report: Replayed,
     on_progress: OnProgress,
     warn: Callable[[str], None],
@@ -169,17 +173,16 @@ def _play(
         mapper = Mapper(memory, visit, up)
         mapper.load_models()
         loading = time.perf_counter() - began
-        for item in log.frames(skip=done):
-            done += 1
-            with memory.store.transaction():  # a log that is all stored is never played again
-                if isinstance(item, Dropped):
-                    visits.count_dropped(memory.store, visit, item.reason)
+        needed = needs(log.shots(), memory.config.thinning, timed=log.stamped or has_rate)
+        with prefetched(stretches(log, needed, done)) as coming:
+            for stretch in coming:
+                with memory.store.transaction():  # a log that is all stored is never played again
+                    _take_in(stretch, mapper, memory.store, visit, world_from_log)
+                    if stretch.end == len(log):
+                        mapper.finish()
+                for item in stretch.dropped:
                     examples.setdefault(item.reason, item.message)
-                else:
-                    mapper.observe(_moved(item, world_from_log))
-                if done == len(log):
-                    mapper.finish()
-            on_progress(log.name, done, len(log))
+                on_progress(log.name, stretch.end, len(log))
     stored = visits.progress(memory.store, visit)
     if not stored.frames:
         if "forgotten" in stored.dropped:
@@ -193,7 +196,17 @@ def _play(
     return loading
 
 
-def _moved(frame: Frame, world_from_log: Array | None) -> Frame:
-    if world_from_log is None:
-        return frame
-    return replace(frame, world_from_camera=world_from_log @ posed_depth(frame)[1])
+def _take_in(
+    stretch: Stretch,
+    mapper: Mapper,
+    store: Store,
+    visit: visits.Visit,
+    world_from_log: Array | None,
+) -> None:
+    pass_over(store, visit, stretch.passed)
+    for item in stretch.dropped:
+        visits.count_dropped(store, visit, item.reason)
+    if frame := stretch.frame:
+        if world_from_log is not None:
+            frame = replace(frame, world_from_camera=world_from_log @ posed_depth(frame)[1])
+        mapper.observe(frame, attention="sparing" if stretch.need is Need.VIDEO else "normal")

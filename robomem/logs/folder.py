@@ -16,6 +16,7 @@ from robomem.logs.log import Dropped, LogOptions
 from robomem.logs.pairing import Entry
 from robomem.logs.rig import find_rig
 from robomem.logs.sampling import Sample, digest, read_images, size_of, take_sample
+from robomem.logs.thinning import Shot
 from robomem.logs.up import describe_up, estimate_up
 
 
@@ -31,8 +32,9 @@ class FolderLog:
         self.content = digest(listing)
         self.stamped = listing.stamps is not None
         self._entries = listing.entries
-        self._times = entry_times(listing.stamps, len(self), options, self.warnings)
-        self.start, self.end = self._times[0], self._times[-1]
+        self.first_stamp = listing.stamps[0] if listing.stamps else None
+        self._stamps, self._options, self._time_warnings = listing.stamps, options, list[str]()
+        self._set_times(options)
 
         self._rig = find_rig(listing, options, sample.color_size, sample.depth_size, self.warnings)
         views = {entry: self._view(entry, depth) for entry, depth in sample.depths.items()}
@@ -50,9 +52,26 @@ class FolderLog:
     def __len__(self) -> int:
         return len(self._entries)
 
+    def shift(self, start: float) -> None:
+        self._set_times(self._options.model_copy(update={"start": start}))
+
+    def shots(self) -> list[Shot | None]:
+        return [
+            None if isinstance(entry, Dropped) else Shot(time, entry.world_from_camera)
+            for entry, time in zip(self._entries, self._times, strict=True)
+        ]
+
     def frames(self, skip: int = 0) -> Iterator[Frame | Dropped]:
-        for entry, time in zip(self._entries[skip:], self._times[skip:], strict=True):
-            yield entry if isinstance(entry, Dropped) else self._frame(entry, time)
+        for index in range(skip, len(self)):
+            entry = self._entries[index]
+            yield entry if isinstance(entry, Dropped) else self._frame(entry, self._times[index])
+
+    def _set_times(self, options: LogOptions) -> None:
+        others = [warning for warning in self.warnings if warning not in self._time_warnings]
+        self._time_warnings = []
+        self._times = entry_times(self._stamps, len(self), options, self._time_warnings)
+        self.start, self.end = self._times[0], self._times[-1]
+        self.warnings = others + self._time_warnings
 
     def _frame(self, entry: Entry, time: float) -> Frame | Dropped:
         images = read_images(entry)

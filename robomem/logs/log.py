@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError, fie
 from robomem.errors import InputError, suggest
 from robomem.frame import Frame, Intrinsics
 from robomem.geometry import Vector, direction
+from robomem.logs.thinning import Shot
 from robomem.settings import Settings
 from robomem.times import LATEST
 
@@ -76,6 +77,7 @@ class Log(Protocol):
         layout: The format that it was read as.
         content: A digest that stays the same when the log is moved or renamed.
         stamped: Whether it has stamps of its own.
+        first_stamp: The first of them, wherever `start` has been put.
         start: The first entry's time, in seconds since 1970.
         end: The last entry's time.
         up: The unit vector against gravity, in its world frame.
@@ -86,6 +88,7 @@ class Log(Protocol):
     layout: str
     content: str
     stamped: bool
+    first_stamp: float | None
     start: float
     end: float
     up: Vector
@@ -93,6 +96,12 @@ class Log(Protocol):
 
     def __len__(self) -> int:
         """The number of entries, unusable ones included."""
+
+    def shift(self, start: float) -> None:
+        """Put the first entry at this time, as the option `start` would have."""
+
+    def shots(self) -> list[Shot | None]:
+        """Each entry's time and pose, with nothing decoded; None if it is known to be unusable."""
 
     def frames(self, skip: int = 0) -> Iterator[Frame | Dropped]:
         """One item for each entry after the first `skip`, in time order. Every frame has depth

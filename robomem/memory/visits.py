@@ -44,6 +44,11 @@ def progress(store: Store, visit: Visit) -> Progress:
 
 def count_frame(store: Store, visit: Visit, time: float) -> int:
     """Note that a frame is being taken in, and return the update's ingest number."""
+    add_frame(store, visit, time)
+    return store.next_ingest()
+
+
+def add_frame(store: Store, visit: Visit, time: float) -> None:
     begin(store, visit)
     store.rows(
         "UPDATE visits SET frames = frames + 1, latest = max(coalesce(latest, :time), :time)"
@@ -51,7 +56,6 @@ def count_frame(store: Store, visit: Visit, time: float) -> int:
         time=time,
         id=visit.id,
     )
-    return store.next_ingest()
 
 
 def count_dropped(store: Store, visit: Visit, reason: str) -> None:

@@ -14,15 +14,16 @@ from robomem.perception.regions import share
 from robomem.perception.view import BLANK, View, nearest_depth
 from robomem.settings import Settings
 
-Attention: TypeAlias = Literal["glance", "normal", "close"]
-"""Whether the models see a frame: never, if it is surprising, or always."""
+Attention: TypeAlias = Literal["glance", "sparing", "normal", "close"]
+"""Whether the models see a frame: never; if it is surprising and they have not been too busy; if
+it is surprising; or always."""
 
 _RIM_PENALTY = 1.3  # a look at the picture's rim counts as one from this many times as far
 _SAME_SPOT = np.cos(np.radians(2))  # between two lines of sight to a point
 _MARGIN = 0.03  # metres round a departure's box
 _SAME_VIEW = 0.3  # the share of a picture that another must hold
 _EXPOSURE_SAMPLES = 500
-_STRIDE = 3  # grid cells between the samples that are checked
+STRIDE = 3  # grid cells between the samples that are checked
 
 
 class GateConfig(Settings):
@@ -91,13 +92,17 @@ class Reference:
 class Surprise:
     """Shares of the picture that are new and that are in the largest changed patch.
 
+    `unseen` is the part of `novelty` that no keyframe has shown, from however far.
     `agreement` is the share of the comparable depth that fits the keyframes. It is low when the
     pose is wrong. `where` masks what is new or changed, on a coarser grid than the view's.
+    `revisit` is whether the place was mapped a good while ago.
     """
 
     novelty: float
+    unseen: float
     patch: float
     agreement: float
+    revisit: bool
     worth_a_look: bool
     where: Array
 
@@ -117,10 +122,10 @@ def measure(
 
     But a keyframe that agrees by showing something that has since gone means that it is back.
     """
-    valid = view.valid[::_STRIDE, ::_STRIDE]
+    valid = view.valid[::STRIDE, ::STRIDE]
     # Coordinates and channels are rows, as numpy is slow along an axis of three.
     points, depth, color = (
-        np.ascontiguousarray(values[::_STRIDE, ::_STRIDE][valid].T)
+        np.ascontiguousarray(values[::STRIDE, ::STRIDE][valid].T)
         for values in (view.points, view.depth, view.color)
     )
     rays = _unit(points - view.eye.astype(np.float32)[:, None])
@@ -159,16 +164,19 @@ def measure(
     if view.floor is not None:
         on_floor = points[2] < view.floor + config.depth_tolerance * (1 + depth)
         new[on_floor] = config.floor_weight * np.isinf(finest[on_floor])
-    novelty = float(new.sum() / max(valid.size / 2, len(depth)))
+    whole = max(valid.size / 2, len(depth))
+    novelty, unseen = float(new.sum() / whole), float(new[np.isinf(finest)].sum() / whole)
     changed = _solid(valid, intruding | recolored)
     patch = _largest(changed)
     agreement = 1 - share(intruding, np.isfinite(finest) | intruding)
     waiting = any(0 <= age < config.patch_interval for age in ages)
-    if waiting and max(np.abs(ages)) > config.revisit:  # this may be the only view of a change
+    revisit = bool(np.abs(ages).max(initial=0) > config.revisit)
+    if waiting and revisit:  # this may be the only view of a change
         waiting = just_seen.sum() > _SAME_VIEW * len(depth)
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
     worth = worth or not references or not config.enabled
-    return Surprise(novelty, patch, agreement, worth, (changed | _solid(valid, new > 0)) > 0)
+    where = (changed | _solid(valid, new > 0)) > 0
+    return Surprise(novelty, unseen, patch, agreement, revisit, worth, where)
 
 
 def _painted(color: Array) -> Array:
