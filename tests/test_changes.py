@@ -98,6 +98,32 @@ def test_one_of_two_twins_moves(memory):
     assert [thing.status for thing in labelled(memory, "mug")] == ["present"] * 2
 
 
+def test_a_thing_that_goes_is_not_its_twin_that_was_discovered_a_moment_later(memory):
+    show(memory, glance((*ROOM, ELSEWHERE), 0) + glance((*ROOM, ELSEWHERE), 5, 180))
+    show(memory, tour((*WITHOUT, ELSEWHERE), 24 * HOUR))
+    assert told(memory) == [("mug", "disappeared", 0, 24)]
+
+
+@pytest.mark.parametrize("way", [(0, 0.1), (0.1, 0)], ids=str)
+def test_a_move_shorter_than_the_thing_is_told(memory, way):
+    box = Block("cardboard box", (1.4, 0, 0.7), (0.2, 0.2, 0.16))
+    shifted = box.at(1.4 + way[0], way[1], 0.7)
+    visit(memory, (*BARE, box), (*BARE, shifted))
+    assert told(memory) == [("cardboard box", "moved", 0, 1)]
+    assert labelled(memory, box.label)[0].position == pytest.approx(shifted.centre, abs=0.04)
+
+
+def test_a_thing_that_is_put_back_moved_twice(memory):
+    visit(memory, ROOM, (*WITHOUT, ELSEWHERE), ROOM)
+    assert told(memory) == [("mug", "moved", 0, 1), ("mug", "moved", 1, 2)]
+
+
+def test_a_look_alike_of_another_size_is_another_thing(memory):
+    visit(memory, ROOM, (*WITHOUT, replace(ELSEWHERE, size=(0.17, 0.17, 0.3))))
+    assert told(memory) == [("mug", "appeared", 0, 1), ("mug", "disappeared", 0, 1)]
+    assert len(labelled(memory, "mug")) == 2
+
+
 def test_a_thing_replaced_by_another_of_its_shape_is_two_changes(memory):
     visit(memory, ROOM, (*WITHOUT, replace(MUG, label="cardboard box")))
     assert [change[1:] for change in told(memory)] == [("appeared", 0, 1), ("disappeared", 0, 1)]

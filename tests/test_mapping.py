@@ -10,6 +10,10 @@ from scipy.spatial.transform import Rotation
 
 import robomem
 from robomem.geometry import rigid, transform
+from robomem.memory.shapes import Cloud, surface
+from robomem.perception.perceiver import BoxesAndClusters, ClusterConfig
+from robomem.perception.structure import StructureConfig, find_planes
+from robomem.perception.view import View, ViewConfig
 from stage import (
     BOOK,
     COLORS,
@@ -58,6 +62,24 @@ def test_twins_side_by_side_stay_two(memory):
     show(memory, glance((DESK, MUG, MUG.at(1.4, 0.09, 0.7)), 0))
     sides = sorted(mug.position[1] for mug in labelled(memory, "mug"))
     assert sides == pytest.approx([0.09, 0.25], abs=0.02)
+
+
+def test_a_box_that_takes_in_the_desk_does_not_swell_a_thing():
+    mug = np.random.default_rng(0).uniform((0, 0, 0.7), (0.1, 0.1, 0.83), (200, 3))
+    desk = np.random.default_rng(1).uniform((-0.1, -0.1, 0.7), (0.5, 0.3, 0.7), (200, 3))
+    clean, poor = Cloud(mug, 0.5, True), Cloud(np.vstack([mug, desk]), 0.3, False)
+    assert np.ptp(surface([clean, poor])[0], axis=0).max() < 0.3 < np.ptp(desk, axis=0).max()
+    beside = Cloud(np.add(mug, (0.3, 0, 0)), 0.3, True)
+    assert np.ptp(surface([clean, beside])[0][:, 0]) == pytest.approx(0.4, abs=0.02)
+
+
+def test_a_shade_and_its_pole_are_one_outline():
+    pole = Block("book", (1.8, 0, 0), (0.04, 0.04, 1.0))
+    shade = Block("mug", (1.8, 0, 1.0), (0.35, 0.35, 0.3))
+    view = View(shoot((pole, shade), 0, pitch=15), (0, 0, 1), ViewConfig(), floor=0.0)
+    planes = find_planes(view, StructureConfig())
+    (lamp,) = BoxesAndClusters(None, ClusterConfig()).detect(view, planes)
+    assert np.ptp(view.points[lamp.mask][:, 2]) > 1
 
 
 def test_the_ends_of_a_long_desk_join_once_its_middle_is_seen(memory):

@@ -94,6 +94,19 @@ def test_a_patrol_finds_what_cannot_be_seen_from_its_start(memory):
         assert found.position == pytest.approx(block.centre, abs=0.06)
 
 
+@pytest.mark.parametrize(("second_look", "least", "most"), [(0, 0, 10), (35, 30, 180)])
+def test_a_thing_is_looked_at_from_two_sides(second_look, least, most):
+    bearings = []
+
+    def remember(frame, attention):
+        if attention == "close":
+            bearings.append(complex(*(frame.world_from_camera[:2, 3] - BOOK.centre[:2])))
+
+    pilot = Pilot(StageRobot((DESK, BOOK)), remember, DrivingConfig(), OccupancyConfig())
+    Patrol(pilot, SightConfig(second_look=second_look)).run()
+    assert least <= np.ptp(np.angle(np.divide(bearings, bearings[0]), deg=True)) <= most
+
+
 def test_a_second_patrol_starts_from_the_stored_map_and_notices_a_move(memory):
     robot = StageRobot(ROOM)
     robomem.Agent(memory, robot).patrol()

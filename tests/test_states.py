@@ -195,7 +195,8 @@ def weigh(memory):
 def test_a_stray_reading_is_overruled_but_not_a_sure_one(weigh):
     assert weigh((0, 0.1, 1), (5, 0.9, 1), (9, 0.1, 1)) == []
     assert weigh((0, 0.02, 1), (5, 0.98, 0.4)) == []
-    assert weigh((0, 0.02, 1), (5, 0.98, 1)) == [(True, 0, 5)]
+    assert weigh((0, 0.02, 1), (1, 0.02, 1), (5, 0.98, 1)) == []
+    assert weigh((0, 0.02, 1), (1, 0.02, 1), (5, 0.98, 1), (6, 0.98, 1)) == [(True, 1, 5)]
     assert weigh((0, 0.02, 1), (DAY, 0.98, 0.4)) == [(True, 0, DAY)]
     assert weigh((0, 0.0, 1), (1, 1.0, 1), (2, 0.0, 1)) == [(True, 0, 1), (False, 1, 2)]
 
@@ -211,7 +212,7 @@ def test_the_history_is_the_cheapest_of_all(weigh, seed):
     for _ in range(15):
         times, qualities = np.cumsum(rng.choice([5.0, DAY], 7)), rng.uniform(0.1, 1, 7)
         values = np.arange(7) % 2 == 1
-        prices = np.where(np.diff(times) < 600, 3.0, 0.4)
+        prices = np.where(np.diff(times) < 600, 4.5, 0.4)
 
         def cost(path, qualities=qualities, values=values, prices=prices):
             return np.log(49) * qualities @ (path != values) + prices @ np.diff(path)

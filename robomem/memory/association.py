@@ -99,6 +99,7 @@ class Association:
                 new_side = config.new_side / (2 if few else 1)
                 need = 0.5 * (
                     track.id in disturbed
+                    or (few and track.stands and not track.shown)
                     or segment.quality > config.better_view * best
                     or (segment.quality > 0.6 * best and _turn(track, eye) > new_side)
                     or color_gap(segment.color, track.colors).min() > config.color_change

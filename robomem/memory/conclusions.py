@@ -143,7 +143,10 @@ class Conclusions:
         return states.state_at(self._store, thing, time).get("open", False)
 
     def _take_back(self, track: Track, time: float) -> None:
-        """If hindsight finds a new track where and when a missing one was, that one never left."""
+        """If hindsight finds a new track where and when a missing one was, they are one.
+
+        It never left, unless it is a thing that shows plainly on a top and has been put back.
+        """
         own = stays.of_track(self._store, track.id)[-1]
         vocabulary, config = self.tracks.vocabulary, self._config.fragments
         for other in self.tracks.within(track.low, track.high, own.first_seen):
@@ -154,8 +157,9 @@ class Conclusions:
                 and vocabulary.alike(track.label, other.label)
                 and are_one(track, other, vocabulary, config)
             ):
-                sql = "DELETE FROM looks WHERE track = ? AND NOT found AND first >= ?"
-                self._store.rows(sql, other.id, stay.gone_at)
+                if not (track.stands and other.stands and time - stay.end > _MOMENT):
+                    sql = "DELETE FROM looks WHERE track = ? AND NOT found AND first >= ?"
+                    self._store.rows(sql, other.id, stay.gone_at)
                 self._settle(self.tracks.merge(track.id, other.id).id)
                 return
 

@@ -16,6 +16,8 @@ from robomem.settings import Settings
 
 _SAME_SPOT = 0.15  # metres
 _RETURN, _NEXT_TO = 1.5, 1.5  # nats for going back to a former place, and for a very short way
+_FAIR_SHARE = 0.2  # of the time in which a thing left, from which the timing of a move is no odder
+_TWINS = 4.0  # nats: the most that looks can say against the timing, since there are twins
 _NAMING = 8  # of an object's latest tracks
 _MOST = 100  # candidates for a track: those of its own label first, then the nearest in time
 _WINDOW = 500  # stays, the nearest in time, among which those of other labels are looked for
@@ -118,10 +120,23 @@ class Identity:
         earlier = [self._tracks[old] for (old,) in rows if old != new.id]
         vocabulary, config = self._tracks.vocabulary, self._config.likeness
         odds = max((likeness(old, new, vocabulary, config) for old in earlier), default=-math.inf)
+        odds = min(odds, _TWINS + timing) if (timing := self._timing(leader, new.id)) < 0 else odds
         # Only where things tend to go tells twins apart.
         ways = [math.dist(old.middle, new.middle) for old in (self._tracks[leader], *earlier)]
         odds += _RETURN * (min(ways) < _SAME_SPOT)
         return odds + _NEXT_TO / (1 + ways[0]) if odds > 0 else None
+
+    def _timing(self, leader: str, follower: str) -> float:
+        """Nats against a follower that was discovered right after the leader's last sighting.
+
+        It may have stood there all along, while the leader had much longer in which to leave.
+        """
+        came = stays.of_track(self._store, follower)[0]
+        before = [s for s in stays.of_track(self._store, leader) if s.last_seen < came.first_seen]
+        if came.empty_before is not None or not before or (left := before[-1]).gone_at is None:
+            return 0.0
+        share = (came.first_seen - left.last_seen) / max(left.gone_at - left.last_seen, 1e-3)
+        return min(0.0, math.log(share / _FAIR_SHARE))
 
     def _can_link(self, leader: str, follower: str) -> bool:
         """A thing is in one place at a time, and must be seen to have left it."""

@@ -12,6 +12,7 @@ from robomem.perception.segments import thin
 _MARGIN = 0.03  # metres
 _REACH = 0.8  # of its seen width: how far a thing may go on from the middle of its seen side
 _STANDING = 0.4  # the share of the evidence that must show a thing standing for it to be small
+_BESIDE = 0.2  # the share of a view that lies on another, below which they show two pieces
 _AS_GOOD = 0.75  # of the best view's quality
 
 
@@ -43,13 +44,16 @@ def bounds(points: Array, weights: Array) -> tuple[Array, Array]:
 def _trimmed(cloud: Cloud, clean: Cloud) -> Cloud:
     """Without the table or the neighbour that a poorer view took in.
 
-    What is above the clean view stays: that may have shown only the foot of a lamp.
+    What is above the clean view stays: that may have shown only the foot of a lamp. So does a view
+    of another piece, which lies beside the clean one.
     """
     if cloud.stands and cloud.quality >= _AS_GOOD * clean.quality:
         return cloud
     low, high = clean.points.min(axis=0), clean.points.max(axis=0)
     aside = np.linalg.norm(cloud.points[:, :2] - (low + high)[:2] / 2, axis=1)
     near = aside < _REACH * extent(clean.points * (1, 1, 0)) + _MARGIN
+    if cloud.stands and near.mean() < _BESIDE:
+        return cloud
     heights = cloud.points[:, 2]
     kept = (near & (heights > low[2] - _MARGIN / 2)) | (heights > high[2] + _MARGIN)
     return cloud._replace(points=cloud.points[kept])

@@ -17,8 +17,10 @@ Kind: TypeAlias = Literal["appeared", "moved", "disappeared", "state"]
 
 
 class ChangeConfig(Settings):
-    min_move: float = Field(0.1, ge=0)
-    """Metres within which a thing is in the same place; up to thrice as many for a large one."""
+    min_move: float = Field(0.07, ge=0)
+    """Metres within which a small thing is in the same place. Positions err by about 0.03 m."""
+    min_large_move: float = Field(0.3, ge=0)
+    """The same for furniture. In between, it is a quarter of a thing's span."""
     away: float = Field(900, ge=0)
     """Seconds for which a thing must be out of both places to have disappeared and appeared."""
 
@@ -72,5 +74,5 @@ class Steps:
     def _same_place(self, a: Stay, b: Stay) -> bool:
         sql = "SELECT position, span FROM tracks WHERE id = ?"
         (p, span), (q, _) = (self._store.rows(sql, stay.track)[0] for stay in (a, b))
-        limit = max(self._config.min_move, min(span / 3, 3 * self._config.min_move))
+        limit = max(self._config.min_move, min(span / 4, self._config.min_large_move))
         return bool(math.dist(json.loads(p), json.loads(q)) < limit)

@@ -24,6 +24,8 @@ from robomem.settings import Settings
 _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
 _VIEWS = 16  # and the best of those that were embedded give its name
 _GOOD = 0.75  # of the best view's quality
+_PIECE = 0.6  # of the whole's span, at most
+_NAMELESS = 0.1, 0.22  # what a look is worth without a name; more if the thing stands on a top
 _CACHED = 2000
 _DEPARTURES = 64
 _IN_BOX = """FROM track_places JOIN tracks USING (number)
@@ -35,7 +37,7 @@ _SIGHTINGS = """SELECT keyframe, box, detector_label, quality, color, contrast, 
 
 class TrackConfig(Settings):
     min_evidence: float = Field(0.27, ge=0)
-    """What makes a track an object: about one fair look with a sure name, or five without."""
+    """What makes a track an object: about one fair look with a sure name, or up to five without."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,8 +162,9 @@ class Tracks:
         sql = "SELECT id, number FROM tracks WHERE id IN (?, ?) ORDER BY shown DESC, number"
         (kept, _), (lost, number) = store.rows(sql, a, b)
         # That a piece's place was empty says nothing of the whole.
-        piece = min((kept, lost), key=lambda track: self[track].span)
-        store.rows("DELETE FROM looks WHERE track = ? AND NOT found", piece)
+        piece, whole = sorted((self[kept], self[lost]), key=lambda track: track.span)
+        if not (piece.stands and whole.stands and piece.span > _PIECE * whole.span):
+            store.rows("DELETE FROM looks WHERE track = ? AND NOT found", piece.id)
         for table in ("sightings", "looks", "readings"):
             store.rows(f"UPDATE {table} SET track = ? WHERE track = ?", kept, lost)
         for column in ("support", "container", "part_of", "merged_into"):
@@ -192,7 +195,9 @@ class Tracks:
         low, high = shapes.bounds(points, weights)
         label, confidence = self._name(votes, float(max(high - low)))
         role, device = self.vocabulary[label].role, self.vocabulary[label].device
-        evidence = (0.1 + confidence**2) * clarity * sum(row["quality"] ** 0.5 for row in rows)
+        evidence = clarity * sum(
+            (_NAMELESS[row["stands"]] + confidence**2) * row["quality"] ** 0.5 for row in rows
+        )
         return Track(
             id=track,
             points=points,
