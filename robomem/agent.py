@@ -77,7 +77,7 @@ class Agent:
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
         frames = frame.mappable if isinstance(frame, Observation) else [frame]
-        needs = [self._thinners[f.camera].judge(Shot(f.time, posed_depth(f)[1])) for f in frames]
+        needs = [self._need(each) for each in frames]
         if detections is not None or attention == "close":
             needs = [Need.PICTURE] * len(frames)
         if isinstance(frame, Observation):
@@ -89,7 +89,7 @@ class Agent:
             if need is Need.NONE and self._visit:
                 pass_over(self.memory.store, self._visit, [each.time])
             else:
-                sparing = need is Need.VIDEO and attention == "normal"
+                sparing = need is not Need.PICTURE and attention == "normal"
                 self._map(each, detections, attention="sparing" if sparing else attention)
             detections = None if detections is None else []
 
@@ -122,6 +122,11 @@ class Agent:
         return replace(
             Recall(self.memory).answer(query), stopped_because=reason, steps=search.steps
         )
+
+    def _need(self, frame: Frame) -> Need:
+        need = self._thinners[frame.camera].judge(Shot(frame.time, posed_depth(frame)[1]))
+        spared = need is Need.SPARE and self._mapper and self._mapper.can_spare(frame)
+        return Need.NONE if spared else need
 
     def _patrol(self) -> Patrol:
         if self.robot is None:

@@ -20,6 +20,7 @@ from robomem.perception.masks import box_mask
 from robomem.perception.perceiver import BoxesAndClusters, Perceiver
 from robomem.perception.regions import share
 from robomem.perception.segments import Segment, lift
+from robomem.perception.shrinking import OnSmallPictures
 from robomem.perception.structure import find_planes
 from robomem.perception.view import View
 from robomem.settings import make_part
@@ -38,6 +39,8 @@ class Looker:
 
     def load_models(self) -> None:
         _ = self._perceiver, self._describer.names
+        # An embedder may load its image half on first use.
+        self._memory.models.embedder.embed_images([np.zeros((32, 32, 3), np.uint8)])
 
     def look(
         self,
@@ -46,11 +49,17 @@ class Looker:
         tracks: Sequence[Track],
         verdicts: Mapping[str, Verdict],
         focus: Array | None = None,
+        *,
+        brief: bool = False,
     ) -> CloseLook:
-        """With a `focus`, a mask of any size over the picture, only what is in it is described."""
+        """With a `focus`, a mask of any size over the picture, only what is in it is described.
+
+        In a `brief` look, the detector gets a smaller picture. Its focus is a narrow one, so an
+        unknown thing that stands on a top counts as in it.
+        """
         planes = find_planes(view, self._config.structure)
         if given is None:
-            detections = self._perceiver.detect(view, planes)
+            detections = (self._brief_perceiver if brief else self._perceiver).detect(view, planes)
         else:
             detections = [view.upright(detection) for detection in given]
         people = [d.box for d in detections if self._is_person(d.label)]
@@ -68,7 +77,11 @@ class Looker:
         overlaps = self._association.overlaps(view, segments, tracks)
         disturbed = {t.id for t in tracks if t.stands and verdicts.get(t.id) in _VACATED}
         wanted = self._association.worth_embedding(view.eye, segments, tracks, overlaps, disturbed)
-        wanted = [i for i in wanted if focus is None or _in_focus(view, segments[i], focus)]
+        if focus is not None:
+            settled = np.array([t.shown and t.id not in disturbed for t in tracks], bool)
+            known = overlaps[:, settled] >= self._config.association.same_place
+            novel = [brief and s.stands and not known[i].any() for i, s in enumerate(segments)]
+            wanted = [i for i in wanted if novel[i] or _in_focus(view, segments[i], focus)]
         described = self._describer.describe(
             picture, [segments[i] for i in wanted], keep_labels=given is not None
         )
@@ -139,6 +152,14 @@ class Looker:
         return self._own_perceiver or BoxesAndClusters(
             self._memory.models.detector, self._config.clusters
         )
+
+    @cached_property
+    def _brief_perceiver(self) -> Perceiver:
+        config, models = self._config, self._memory.models
+        if self._own_perceiver or config.perceiver or not models.detector:
+            return self._perceiver
+        detector = OnSmallPictures(models.detector, config.ration.revisit_picture)
+        return BoxesAndClusters(detector, config.clusters)
 
 
 def _in_focus(view: View, segment: Segment, focus: Array) -> bool:

@@ -1,6 +1,7 @@
 """From a frame to the memory: gate, looks at what is known, perception, one update."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from robomem.memory.checking import Checker
 from robomem.memory.memory import Memory
 from robomem.memory.ration import Ration
 from robomem.memory.states import Reading
+from robomem.memory.tracks import Track
 from robomem.memory.update import Findings, Updater
 from robomem.memory.visits import Visit, count_dropped
 from robomem.memory.watching import Watcher
@@ -23,6 +25,15 @@ from robomem.memory.writing import prepare_to_write
 from robomem.perception import gate
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import View, posed_depth
+
+
+class _Known(NamedTuple):
+    """What a frame's depth and colour say of the map, before any model has run."""
+
+    tracks: Sequence[Track]
+    verdicts: Mapping[str, Verdict]
+    surprise: gate.Surprise
+    calm: Calm
 
 
 class Mapper:
@@ -63,13 +74,18 @@ class Mapper:
         with self._store.diagnosed():
             self._fold(frame, detections, attention)
 
+    def can_spare(self, frame: Frame) -> bool:
+        """Whether the next frame of a video will do as well as this one."""
+        revisit = self._config.gate.revisit
+        at_ease = self._ration.is_at_ease(self._keyframes, self._eye(frame), frame.time, revisit)
+        return self._config.gate.enabled and at_ease
+
     def _fold(
         self, frame: Frame, detections: Sequence[Detection] | None, attention: gate.Attention
     ) -> None:
         config = self._config
         self._updater.catch_up()
-        eye = transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
-        view = View(frame, self._up, config.view, self._keyframes.floor(eye))
+        view = View(frame, self._up, config.view, self._keyframes.floor(self._eye(frame)))
         standing = self._anchor.judge(view)
         if standing is Standing.MOVED:
             self.observe(frame, detections, attention)
@@ -77,40 +93,62 @@ class Mapper:
             return
         box = self._reach(view)
         tracks = self._tracks.within(*box, frame.time)
-        references = self._keyframes.references(view, config.gate.references)
-        departures = self._tracks.departures(*box, frame.time)
-        departures += veils.departures(self._store, self._keyframes.level_from_world, frame.time)
-        surprise = gate.measure(view, references, departures, config.gate)
+        surprise = self._surprise(view, box, attention == "sparing")
         trusted = standing is Standing.SOUND and surprise.agreement >= config.absence.min_agreement
         verdicts = self._checker.check(view, tracks) if trusted else {}
-        news = {
-            verdicts[t.id] for t in tracks if self._checker.is_news(view, t, verdicts.get(t.id))
-        }
-        surprising = surprise.worth_a_look or bool(news)
         calm = Calm(surprise.patch <= config.gate.patch and trusted)
-        looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v not in PUZZLING}
-
-        close, first = None, self._keyframes.newest(self._visit) is None
-        if attention == "sparing" and config.gate.enabled:
-            surprising = self._ration.allows(view, surprise, tracks, bool(news))
-        if first or detections or attention == "close" or (attention != "glance" and surprising):
-            ages = (abs(other.time - frame.time) for other in references)
-            revisit = max(ages, default=0) > config.gate.revisit
-            asked = detections or attention == "close" or not config.gate.enabled
-            focus = surprise.where if revisit and not (asked or news & PUZZLING) else None
-            close = self._looker.look(view, detections, tracks, verdicts, focus)
-            looks |= {track.id: True for track in close.matches.values()}
-            if not self._looker.teaches(close, verdicts, revisit):
-                close = close.bare() if first or surprising else None
-                calm = Calm.BY_THE_MODELS if calm and focus is None else calm
+        findings = self._look(view, detections, attention, _Known(tracks, verdicts, surprise, calm))
 
         def watch() -> list[Reading]:
             if not trusted or (attention == "glance" and config.states.judge == "vlm"):
                 return []
-            known = self._tracks.within(*box, frame.time) if close else tracks
-            return self._watcher.read(view, [t for t in known if t.shown and looks.get(t.id, True)])
+            known = self._tracks.within(*box, frame.time) if findings.close else tracks
+            there = [t for t in known if t.shown and findings.looks.get(t.id, True)]
+            return self._watcher.read(view, there)
 
-        self._updater.update(self._visit, Findings(view, looks, close, calm), watch)
+        self._updater.update(self._visit, findings, watch)
+
+    def _surprise(self, view: View, box: tuple[Array, Array], in_video: bool) -> gate.Surprise:
+        config, time = self._config.gate, view.frame.time
+        departures = self._tracks.departures(*box, time)
+        departures += veils.departures(self._store, self._keyframes.level_from_world, time)
+        most = config.video_references if in_video else config.references
+        return gate.measure(view, self._keyframes.references(view, most), departures, config)
+
+    def _look(
+        self,
+        view: View,
+        detections: Sequence[Detection] | None,
+        attention: gate.Attention,
+        known: _Known,
+    ) -> Findings:
+        """What the frame has to say, after a close look if it merits one."""
+        tracks, verdicts, surprise, calm = known
+        looks = {t: v is Verdict.FOUND for t, v in verdicts.items() if v not in PUZZLING}
+        news = {
+            verdicts[t.id] for t in tracks if self._checker.is_news(view, t, verdicts.get(t.id))
+        }
+        asked = bool(detections) or attention == "close" or not self._config.gate.enabled
+        rationed = attention == "sparing" and not asked
+        focus: Array | None = surprise.where
+        surprising = surprise.worth_a_look or bool(news)
+        if rationed:
+            focus = self._ration.focus(view, surprise, tracks, verdicts, bool(news))
+            surprising = focus is not None
+        first = self._keyframes.newest(self._visit) is None
+        wanted = first or bool(detections) or attention == "close"
+        if not (wanted or (attention != "glance" and surprising)):
+            return Findings(view, looks, None, calm)
+
+        if asked or news & PUZZLING or not surprise.revisit:
+            focus = None
+        brief = rationed and surprise.revisit
+        close = self._looker.look(view, detections, tracks, verdicts, focus, brief=brief)
+        looks |= {track.id: True for track in close.matches.values()}
+        if self._looker.teaches(close, verdicts, surprise.revisit):
+            return Findings(view, looks, close, calm)
+        calm = Calm.BY_THE_MODELS if calm and focus is None else calm
+        return Findings(view, looks, close.bare() if first or surprising else None, calm)
 
     def finish(self) -> None:
         """Draw the conclusions that wait for the end of a visit. More frames may still follow."""
@@ -118,6 +156,9 @@ class Mapper:
             self._anchor.finish()
             self._conclusions.update_rooms()
         self._store.end_visit()
+
+    def _eye(self, frame: Frame) -> Array:
+        return transform(self._keyframes.level_from_world, posed_depth(frame)[1][:3, 3])
 
     def _reach(self, view: View) -> tuple[Array, Array]:
         seen = np.vstack([view.points[::4, ::4][view.depth[::4, ::4] > 0], view.eye])

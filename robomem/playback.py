@@ -209,4 +209,7 @@ def _take_in(
     if frame := stretch.frame:
         if world_from_log is not None:
             frame = replace(frame, world_from_camera=world_from_log @ posed_depth(frame)[1])
-        mapper.observe(frame, attention="sparing" if stretch.need is Need.VIDEO else "normal")
+        if stretch.need is Need.SPARE and mapper.can_spare(frame):
+            pass_over(store, visit, [frame.time])
+        else:
+            mapper.observe(frame, attention="normal" if stretch.need is Need.PICTURE else "sparing")

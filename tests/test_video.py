@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 
@@ -12,6 +13,7 @@ from robomem.geometry import planar_pose
 from robomem.logs import folder, open_log
 from robomem.logs.thinning import Need, Shot, ThinningConfig, needs
 from robomem.perception.bumps import bumps
+from robomem.perception.shrinking import OnSmallPictures
 from robomem.perception.view import View, ViewConfig
 from stage import (
     BOOK,
@@ -125,6 +127,32 @@ def test_a_still_live_camera_notices_a_move_from_few_frames(memory):
     assert [(c.kind, c.object.label) for c in memory.changes()] == [("moved", "mug")]
     assert count(memory, "frames FROM visits") == 120
     assert memory.store.setting("ingest") <= 9
+
+
+def test_a_known_place_takes_half_the_frames_until_something_stirs(memory):
+    show(memory, film(ROOM, 0, np.zeros(30)))
+    before = memory.store.setting("ingest")
+    moved = (DESK, BOOK, MUG.at(1.5, -0.02, 0.7))
+    agent = show(memory, film(ROOM, DAY, np.zeros(300)))
+    assert 10 <= memory.store.setting("ingest") - before <= 12
+    for frame in film(moved, DAY + 10, np.zeros(60)):
+        agent.observe(frame)
+    assert [(c.kind, c.object.label) for c in memory.changes()] == [("moved", "mug")]
+
+
+def test_boxes_from_a_small_picture_fit_the_large_one():
+    class Bright:
+        def detect(self, image):
+            assert image.shape[:2] == (120, 160)
+            left, top, width, height = cv2.boundingRect(image[..., 0].copy())
+            box = left, top, left + width, top + height
+            return [robomem.Detection(box, mask=image[..., 0] > 0)]
+
+    image = np.zeros((480, 640, 3), np.uint8)
+    image[200:280, 400:600] = 255
+    (found,) = OnSmallPictures(Bright(), 120).detect(image)
+    assert found.box == (400, 200, 600, 280)
+    assert (found.mask == (image[..., 0] > 0)).all()
 
 
 def test_the_map_follows_a_jump_in_a_live_video(memory):

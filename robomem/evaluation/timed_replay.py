@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from robomem.config import Config
@@ -93,6 +94,7 @@ def _run(task: _Task) -> Timed:
         for owner, name in (function.rsplit(".", 1) for function in functions):
             watch.wrap(stage, pkgutil.resolve_name(f"robomem.{owner}"), name)
     with Memory(task.memory, Config.model_validate(task.settings), timezone="UTC") as memory:
+        memory.models.embedder.embed_images([np.zeros((32, 32, 3), np.uint8)])  # loads it
         watch.wrap("embedder", memory.models.embedder, "embed_images")
         if memory.models.detector:
             watch.wrap("detector", memory.models.detector, "detect")

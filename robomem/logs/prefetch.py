@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from warnings import catch_warnings
@@ -55,7 +55,7 @@ class Prefetched:
     """The same stretches in the same order, made by another thread."""
 
     def __init__(self, source: Iterator[Stretch], thread: ThreadPoolExecutor) -> None:
-        self._ask = lambda: thread.submit(next, source, None)
+        self._source, self._thread = source, thread
         self._coming = deque(self._ask() for _ in range(_AHEAD))
 
     def __iter__(self) -> "Prefetched":
@@ -66,6 +66,9 @@ class Prefetched:
         if (stretch := self._coming.popleft().result()) is None:
             raise StopIteration
         return stretch
+
+    def _ask(self) -> Future[Stretch | None]:
+        return self._thread.submit(lambda: next(self._source, None))
 
 
 @contextmanager

@@ -43,6 +43,8 @@ class Shot(NamedTuple):
 
 class Need(Enum):
     NONE = auto()
+    SPARE = auto()
+    """As VIDEO, but in a known place where nothing stirs, the frames on either side will do."""
     VIDEO = auto()
     """It is used, and more views of the same are likely to follow."""
     PICTURE = auto()
@@ -56,12 +58,13 @@ class Thinner:
         self._config = config
         self._previous: Shot | None = None
         self._used: Shot | None = None
+        self._was_spare = True
 
     def judge(self, shot: Shot) -> Need:
         need = self._need(shot)
         self._previous = shot
         if need is not Need.NONE:
-            self._used = shot
+            self._used, self._was_spare = shot, need is Need.SPARE
         return need
 
     def _need(self, shot: Shot) -> Need:
@@ -74,7 +77,9 @@ class Thinner:
             return Need.VIDEO
         due = max(_motion(used, shot, config), (shot.time - used.time) / config.interval)
         blurred = _turn(previous, shot) > config.steady * gap
-        return Need.VIDEO if due >= (_PATIENCE if blurred else 1) else Need.NONE
+        if due < (_PATIENCE if blurred else 1):
+            return Need.NONE
+        return Need.VIDEO if self._was_spare else Need.SPARE
 
 
 def needs(shots: Sequence[Shot | None], config: ThinningConfig, *, timed: bool) -> list[Need]:

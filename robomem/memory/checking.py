@@ -1,7 +1,11 @@
 """Checking the known things against a frame, and doubting an empty look that may be no change."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from robomem.geometry import invert, transform
 from robomem.memory import containers, evidence, stays
 from robomem.memory.absence import PUZZLING, Verdict, look_for
 from robomem.memory.config import MemoryConfig
@@ -12,6 +16,7 @@ from robomem.memory.tracks import Track
 from robomem.perception.view import View
 
 _PARTLY = 0.2  # of a surface that is seen through
+_CLOSE = 1.8  # metres within which a close look can tell a short move
 _RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
 
 
@@ -23,7 +28,7 @@ class Checker:
     def check(self, view: View, tracks: Sequence[Track]) -> dict[str, Verdict]:
         """What the frame says about each track, if anything."""
         verdicts = {}
-        for track in tracks:
+        for track in _in_picture(view, tracks):
             verdict = look_for(view, track, self._config.absence)
             if verdict and not (verdict is Verdict.EMPTY and self._is_doubtful(view, track)):
                 verdicts[track.id] = verdict
@@ -31,11 +36,18 @@ class Checker:
 
     def is_news(self, view: View, track: Track, verdict: Verdict | None) -> bool:
         """Whether the frame is to be kept, for what it shows in a known thing's place."""
+        if not track.shown or verdict not in PUZZLING:
+            return track.shown and verdict is Verdict.EMPTY
         now = view.frame.time
-        if verdict in PUZZLING and track.shown:
-            newest = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
-            return now - max(newest, evidence.last_seen(self._store, track.id, now)) > _RECHECK
-        return verdict is Verdict.EMPTY and track.shown
+        if verdict is Verdict.UNLIKE:  # light does this too, so any recent keyframe is enough
+            looked = self._store.value("SELECT max(time) FROM keyframes WHERE time <= ?", now) or 0
+        elif math.dist(view.eye, track.middle) < _CLOSE:
+            nearby = self._keyframes.near(view.eye)
+            shows = nearby.seeing(track.middle[None], _CLOSE)[:, 0] & (nearby.times <= now)
+            looked = nearby.times[shows].max(initial=0)
+        else:
+            return False
+        return bool(now - max(looked, evidence.last_seen(self._store, track.id, now)) > _RECHECK)
 
     def _is_doubtful(self, view: View, track: Track) -> bool:
         if self._store.value("SELECT container FROM tracks WHERE id = ?", track.id):
@@ -48,3 +60,15 @@ class Checker:
         return keyframe is not None and Verdict.EMPTY is look_in(
             keyframe, track, view.floor, self._config.view, self._wary
         )
+
+
+def _in_picture(view: View, tracks: Sequence[Track]) -> list[Track]:
+    """Those whose bounding spheres meet the camera's pyramid of sight."""
+    k, (height, width) = view.intrinsics, view.shape
+    xs = sorted(((-1 - k.cx) / k.fx, (width - k.cx) / k.fx))
+    ys = sorted(((-1 - k.cy) / k.fy, (height - k.cy) / k.fy))
+    inward = np.array([[1, 0, -xs[0]], [-1, 0, xs[1]], [0, 1, -ys[0]], [0, -1, ys[1]]])
+    inward /= np.linalg.norm(inward, axis=1, keepdims=True)
+    middles = np.reshape([track.middle for track in tracks], (-1, 3))
+    depths = (transform(invert(view.level_from_camera), middles) @ inward.T).min(axis=1)
+    return [track for track, depth in zip(tracks, depths, strict=True) if depth > -track.span / 2]

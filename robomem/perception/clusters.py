@@ -105,7 +105,7 @@ def on_poles(view: View, clusters: Sequence[Array], free: Array) -> list[Array]:
 def _pole(points: Array, head: Array, size: float) -> Array:
     """Which points make a pole under a head, of which only the near side shows."""
     (width, length), drop = _POLE, head[:, 2].min() - points[:, 2]
-    under = np.linalg.norm(points[:, :2] - head[:, :2].mean(axis=0), axis=1) < 0.7 * size
+    under: Array = np.linalg.norm(points[:, :2] - head[:, :2].mean(axis=0), axis=1) < 0.7 * size
     under &= (drop > 0) & (drop < length)
     if not under.any():
         return under

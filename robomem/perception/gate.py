@@ -49,6 +49,8 @@ class GateConfig(Settings):
     """Levels out of 255 by which colours may differ, once exposure is allowed for."""
     references: int = Field(16, ge=1)
     """The most keyframes that a frame is compared with."""
+    video_references: int = Field(8, ge=1)
+    """The same in a video, whose next frame is another chance."""
 
 
 class Reference:
@@ -94,7 +96,8 @@ class Surprise:
 
     `unseen` is the part of `novelty` that no keyframe has shown, from however far.
     `agreement` is the share of the comparable depth that fits the keyframes. It is low when the
-    pose is wrong. `where` masks what is new or changed, on a coarser grid than the view's.
+    pose is wrong. `where` masks what is new or changed, on a coarser grid than the view's, and
+    `strange` is the same without what is merely seen closer.
     `revisit` is whether the place was mapped a good while ago.
     """
 
@@ -105,6 +108,7 @@ class Surprise:
     revisit: bool
     worth_a_look: bool
     where: Array
+    strange: Array
 
 
 class Departure(NamedTuple):
@@ -176,7 +180,8 @@ def measure(
     worth = novelty > config.novelty or (patch > config.patch and not waiting)
     worth = worth or not references or not config.enabled
     where = (changed | _solid(valid, new > 0)) > 0
-    return Surprise(novelty, unseen, patch, agreement, revisit, worth, where)
+    strange = (changed | _solid(valid, np.isinf(finest))) > 0
+    return Surprise(novelty, unseen, patch, agreement, revisit, worth, where, strange)
 
 
 def _painted(color: Array) -> Array:

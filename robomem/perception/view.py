@@ -115,7 +115,7 @@ class View:
         scale /= np.maximum(np.sqrt(x * x + y * y + z * z), 1e-12)
         step = cv2.morphologyEx(logarithm, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         scale *= (step <= 0.12) & self.valid
-        return cv2.merge([x * scale, y * scale, z * scale])
+        return np.asarray(cv2.merge([x * scale, y * scale, z * scale]))
 
     @cached_property
     def oriented(self) -> Array:

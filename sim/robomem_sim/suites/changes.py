@@ -19,7 +19,7 @@ from robomem_sim.suites.matching import Believed, pair
 from robomem_sim.suites.outlines import outlines
 from robomem_sim.suites.week import Day, Week
 
-_CHECKS = 3  # times in each patrol at which beliefs are noted, the last at its end
+CHECKS = 3  # times in each patrol at which beliefs are noted, the last at its end
 _BASELINES = {"overlap_cosine": OverlapAndCosine, "appearance_probe": AppearanceAndProbe}
 _PLACES = "appeared", "moved", "disappeared"
 
@@ -57,7 +57,7 @@ class Changes(Suite):
                 baseline.observe(frame, seen.get(frame.time, []))
 
             beliefs = [_patrol(*day, observe, baseline.objects) for day in _days(week)]
-            reported = list(_differences([day[-1] for day in beliefs]))
+            reported = list(differences([day[-1] for day in beliefs]))
             return score(week.days, beliefs, reported, lambda name: name, episode.details)
         memory, beliefs = episode.open_memory(), []
         for day in _days(week):
@@ -135,7 +135,7 @@ def _patrol(
     observe: Callable[[Frame, Attention], None],
     objects: Callable[[], Sequence[Any]],
 ) -> list[Sequence[Any]]:
-    checks, beliefs = {day.frames * (i + 1) // _CHECKS for i in range(_CHECKS)}, []
+    checks, beliefs = {day.frames * (i + 1) // CHECKS for i in range(CHECKS)}, []
     for count, (frame, attention) in enumerate(frames, start=1):
         observe(frame, attention)
         if count in checks:
@@ -143,7 +143,7 @@ def _patrol(
     return beliefs
 
 
-def _differences(evenings: Sequence[Sequence[Kept]]) -> Iterator[Reported]:
+def differences(evenings: Sequence[Sequence[Kept]]) -> Iterator[Reported]:
     """A baseline keeps no history, so its changes are those between the ends of its patrols."""
     for day, both in enumerate(pairwise(evenings), start=1):
         old, new = ({t.id: t for t in things if t.status == "present"} for things in both)

@@ -66,7 +66,7 @@ class Speed(Suite):
     def run(self, episode: Episode) -> Mapping[str, Any]:
         world = HomeWorld(HomeSettings(seed=episode.seed, rooms=_ROOMS))
         values: dict[str, Any] = dict.fromkeys(metric.name for metric in self.metrics)
-        file, peaks = episode.scratch / "memory.db", []
+        file, peaks = episode.scratch / "memory.db", list[float]()
 
         def visit(prefix: str) -> Recording:
             rng = np.random.default_rng([episode.seed, 5, len(peaks)])

@@ -63,8 +63,8 @@ def film(folder: Path, scene: Scene, poses: Array, start: float, rng: Generator)
                 frames[thing.id] += _CHECKED * (_pixels(thing, pose, depth) >= _SHOWN[0])
             depth = np.rint(sensor.measure_depth(depth, 1.0, rng) * DEPTH_SCALE).astype(np.uint16)
             bgr = cv2.cvtColor(camera.expose(color, step), cv2.COLOR_RGB2BGR)
-            (folder / "rgb" / f"{stamp}.jpg").write_bytes(cv2.imencode(".jpg", bgr)[1])
-            (folder / "depth" / f"{stamp}.png").write_bytes(cv2.imencode(".png", depth)[1])
+            (folder / "rgb" / f"{stamp}.jpg").write_bytes(cv2.imencode(".jpg", bgr)[1].data)
+            (folder / "depth" / f"{stamp}.png").write_bytes(cv2.imencode(".png", depth)[1].data)
     return Recording(
         folder,
         start,

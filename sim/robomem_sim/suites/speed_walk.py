@@ -47,7 +47,8 @@ def walk(scene: Scene, floor: Array, seconds: float, rng: Generator) -> Array:
     plan = _Plan(scene, floor)
     at = int(rng.integers(len(floor)))
     sights = plan.tour(at, _sights(scene, rng))
-    stances = [_Stance(*floor[at], rng.uniform(-math.pi, math.pi), -0.3)]
+    x, y = floor[at]
+    stances = [_Stance(x, y, rng.uniform(-math.pi, math.pi), -0.3)]
     for done, sight in enumerate(cycle(sights)):
         if done >= len(sights) and len(stances) > seconds * RATE:
             break
