@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from robomem.memory.memory import Memory
     from robomem.memory.objects import Match, Object
     from robomem.memory.short_term import Recent
-    from robomem.models import Detector, Embedder
+    from robomem.models import VLM, Detector, Embedder
     from robomem.perception.perceiver import Perceiver
-    from robomem.planning.answers import Answer
+    from robomem.planning.recall import Answer
     from robomem.playback import replay
     from robomem.robot import Observation, Robot
 
@@ -34,14 +34,15 @@ _NAMES = {
     "memory.memory": ("Memory",),
     "memory.objects": ("Match", "Object"),
     "memory.short_term": ("Recent",),
-    "models": ("Detector", "Embedder"),
+    "models": ("VLM", "Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
-    "planning.answers": ("Answer",),
+    "planning.recall": ("Answer",),
     "playback": ("replay",),
     "robot": ("Observation", "Robot"),
 }
 
 __all__ = [
+    "VLM",
     "Agent",
     "Answer",
     "Change",

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import get_args
 
 from robomem.config import Config
@@ -17,12 +16,15 @@ from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
 from robomem.memory.passing import pass_over
 from robomem.memory.visits import Visit, latest_time
+from robomem.models import VLM
 from robomem.perception.body import without_body
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import posed_depth
-from robomem.planning.answers import NOT_UNDERSTOOD, Answer, Recall
-from robomem.planning.language import parse
+from robomem.planning.language import Query
+from robomem.planning.planner import Planner, Trip
+from robomem.planning.recall import Answer
+from robomem.planning.sites import RoomPriors
 from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
@@ -35,6 +37,7 @@ class Agent:
     Args:
         up: Which way is up, such as "+z", for frames of your own in a new memory.
         perceiver: Replaces the built-in detector and depth clusters.
+        vlm: Replaces the one that the settings name, for questions.
     """
 
     def __init__(
@@ -43,11 +46,12 @@ class Agent:
         robot: Robot | None = None,
         *,
         perceiver: Perceiver | None = None,
+        vlm: VLM | None = None,
         up: str | Sequence[float] | None = None,
     ) -> None:
         self.memory, self.robot = memory, robot
         self._config = Config(**dict(memory.config))
-        self._perceiver = perceiver
+        self._perceiver, self._vlm = perceiver, vlm
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None
@@ -107,21 +111,18 @@ class Agent:
         return patrolled
 
     def ask(self, question: str, now: When = None) -> Answer:
-        """Answer where, how many, is there, or what is on.
+        """Answer a question about the past, the present or what is likely. See docs/questions.md.
 
-        With a robot, "where" is checked by looking. With `now`, the memory answers as of then.
+        A robot goes to look if that is worth the way. With `now`, the memory answers as of then.
         """
-        query = parse(question)
-        if query is None:
-            return NOT_UNDERSTOOD
-        if self.robot is None or now is not None or query.kind != "where":
-            return Recall(self.memory, now).answer(query)
-        search = Search(self.memory, self._patrol())
-        reason = search.locate(query)
+        config, robot = self._config.questions, self.robot if now is None else None
+        planner = Planner(self.memory, config, self._vlm, self._go_and_look if robot else None)
+        return planner.ask(question, robot.now if robot else lambda: now)
+
+    def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
+        trip = Search(self.memory, self._patrol(), self._config.questions).run(query, priors)
         self._finish()
-        return replace(
-            Recall(self.memory).answer(query), stopped_because=reason, steps=search.steps
-        )
+        return trip
 
     def _need(self, frame: Frame) -> Need:
         need = self._thinners[frame.camera].judge(Shot(frame.time, posed_depth(frame)[1]))

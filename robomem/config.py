@@ -8,6 +8,7 @@ from robomem.config_text import read_values, validated
 from robomem.memory.config import MemoryConfig
 from robomem.memory.holding import HoldingConfig
 from robomem.perception.body import BodyConfig
+from robomem.planning.config import QuestionConfig
 from robomem.planning.occupancy import OccupancyConfig
 from robomem.planning.sights import SightConfig
 from robomem.skills.motion import DrivingConfig
@@ -19,6 +20,7 @@ class Config(MemoryConfig):
     driving: DrivingConfig = DrivingConfig()
     occupancy: OccupancyConfig = OccupancyConfig()
     sights: SightConfig = SightConfig()
+    questions: QuestionConfig = QuestionConfig()
 
 
 def load_config(

@@ -33,11 +33,12 @@ def memory(tmp_path):
 def robomem_cli(tmp_path):
     """Runs the installed command in a scratch folder."""
 
-    def run(*arguments, **environment):
+    def run(*arguments, stdin=None, **environment):
         return subprocess.run(
             [Path(sys.executable).with_name("robomem"), *map(str, arguments)],
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | environment,
+            input=stdin,
             capture_output=True,
             text=True,
         )

@@ -65,6 +65,10 @@ def test_the_json_contract(robomem_cli, log, tmp_path):
     assert answer.keys() >= {"answer", "value", "confidence", "objects", "stopped_because"}
     assert (answer["value"], answer["evidence"][0].keys()) == ("on the desk", {"time", "keyframe"})
     assert mug["id"] in robomem_cli("objects").stdout
+    lines = "Where is the mug?\nWhat colour is it?\n"
+    told = robomem_cli("ask", "-", "--explain", *STAGE, stdin=lines).stdout
+    assert "Evidence: keyframe" in told
+    assert told.endswith("The mug is blue.\n")
 
 
 def test_bad_frames_are_skipped_and_counted(robomem_cli, log):

@@ -1,57 +1,13 @@
+"""Answers from the memory alone."""
+
+import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import robomem
 from robomem.perception.vocabulary import load_vocabulary
-from robomem.planning.language import Query, parse
-from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, open_memory, show, tour
+from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, glance, open_memory, show, tour
 
-
-@pytest.mark.parametrize(
-    ("question", "query"),
-    [
-        ("Where is the blue mug?", Query("where", "blue mug")),
-        ("where's my backpack", Query("where", "backpack")),
-        ("Where did I leave my keys?", Query("where", "keys")),
-        ("Where did you last see the remote?", Query("where", "remote")),
-        ("Can you tell me where the sofa is, please?", Query("where", "sofa")),
-        ("Could you find the basket of fruit", Query("where", "basket of fruit")),
-        ("How many chairs are there in the room?", Query("count", "chairs")),
-        ("how many cups do you see on the table", Query("count", "cups", "table")),
-        ("How many books are on top of the desk?", Query("count", "books", "desk")),
-        ("Is there a sink here?", Query("exists", "sink")),
-        ("Are there any plants?", Query("exists", "plants")),
-        ("Do you know if there is a guitar?", Query("exists", "guitar")),
-        ("Have you seen my wallet anywhere?", Query("exists", "wallet")),
-        ("Is the mug still on the desk?", Query("exists", "mug", "desk")),
-        ("What's on the sofa?", Query("contents", None, "sofa")),
-        (
-            "Which objects are sitting on the coffee table right now?",
-            Query("contents", None, "coffee table"),
-        ),
-        ("Where was the mug yesterday?", None),
-        ("Where is the mug usually?", None),
-        ("How many chairs are in front of the sofa?", None),
-        ("Is there a bag under the table?", None),
-        ("Is the lamp on?", None),
-        ("Where is it?", None),
-        ("What colour is the sofa?", None),
-        ("", None),
-    ],
-)
-def test_a_question_is_read_or_declined(question, query):
-    assert parse(question) == query
-
-
-WORDS = st.sampled_from(["where", "is", "the", "how many", "on", "what", "there", "mug", "?", "'s"])
-
-
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
-@given(st.lists(WORDS | st.text(max_size=4), max_size=8).map(" ".join))
-def test_a_query_always_names_something(question):
-    query = parse(question)
-    assert query is None or (query.thing or query.on).strip()
+HOUR, DAY = 3600, 86400
 
 
 @pytest.mark.parametrize(
@@ -119,3 +75,155 @@ def test_a_robot_that_cannot_look_is_refused_before_it_moves(memory):
 
     with pytest.raises(robomem.RobotError, match="does not take Navigate or LookAt"):
         robomem.Agent(memory, Tripod()).ask("Where is the mug?")
+
+
+@pytest.fixture(scope="module")
+def week(tmp_path_factory):
+    """At nine from Monday to Friday. The mug is on the sideboard on Wednesday alone, the book goes
+    on Thursday, and a box comes on Friday. On Tuesday evening the mug is on the sideboard too."""
+    away, box = MUG.at(-1.4, 0.1, 0.6), Block("cardboard box", (1.4, 0, 0.7), (0.15, 0.15, 0.15))
+    visits = {
+        0: (MUG, BOOK),
+        DAY: (MUG, BOOK),
+        DAY + 11 * HOUR: (away, BOOK),
+        2 * DAY: (away, BOOK),
+        3 * DAY: (MUG,),
+        4 * DAY: (MUG, box),
+    }
+    with open_memory(tmp_path_factory.mktemp("week") / "m.db") as memory:
+        for time, things in visits.items():
+            show(memory, tour((DESK, SIDEBOARD, *things), time))
+        yield memory
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Where was the mug on Wednesday?", "on the sideboard"),
+        ("Where did I leave my mug yesterday morning?", "on the desk"),
+        ("Where was the mug on Tuesday evening?", "on the sideboard"),
+        ("Where was the book two days ago?", "on the desk"),
+        ("Where was the book yesterday?", None),
+        ("Where was the mug last week?", None),
+        ("Where has the mug been this week?", "on the desk, on the sideboard"),
+        ("Where do I usually keep the mug?", "on the desk"),
+        ("Where is the mug usually in the evening?", "on the sideboard"),
+        ("Where will the mug be tomorrow morning?", "on the desk"),
+        ("Will the mug be on the sideboard on Monday morning?", False),
+        ("How many things will be on the desk tomorrow?", None),
+        ("How many things were on the desk on Monday?", 2),
+        ("What was on the sideboard on Wednesday?", "mug"),
+        ("Was there a book on the desk on Tuesday?", True),
+        ("Was there a box on Thursday?", False),
+        ("What is next to the mug?", "cardboard box"),
+        ("What is under the mug?", "desk"),
+        ("What is the green object on the desk?", "cardboard box"),
+        ("What colour is the mug?", "blue"),
+        ("What color was the book?", "red"),
+        ("When did you last see the book?", "2026-03-04T09:00:02+00:00"),
+        ("When did you first see the box?", "2026-03-06T09:00:00+00:00"),
+        ("When did the book disappear?", "2026-03-05T09:00:00+00:00"),
+        ("When was the mug last on the sideboard?", "2026-03-04T09:00:05+00:00"),
+        ("When did the desk move?", None),
+        ("How long has the mug been on the desk?", DAY + 5),
+        ("How long has the book been missing?", DAY + 5),
+        ("How many times has the mug moved?", 2),
+        ("Has the mug moved since yesterday?", False),
+        ("Has the mug moved since Wednesday?", True),
+        ("Did the book move between Monday and Wednesday?", False),
+        ("Has the mug remained on the desk since Thursday?", True),
+        ("Has the mug stayed on the desk since Monday?", False),
+        ("Is the book missing?", True),
+        ("Is the mug missing?", False),
+        ("What is missing?", "book"),
+        ("What has changed?", "cardboard box"),
+        ("What changed on the sideboard on Thursday?", "mug"),
+        ("What moved on Monday?", "nothing"),
+        ("What changed last Sunday?", None),
+        ("Where was the mug on the 31st of February?", None),
+        ("What can I use to dry my hands?", None),
+    ],
+)
+def test_questions_over_days(week, question, value):
+    answer = robomem.Agent(week).ask(question)
+    assert (answer.value, type(answer.value)) == (value, type(value)), answer.answer
+    assert answer.answer.startswith("I don't know") == (value is None)
+    assert 0 < answer.confidence <= 1 if value is not None else answer.confidence == 0
+
+
+def test_objects_and_evidence_are_those_of_the_time_asked_about(week):
+    answer = robomem.Agent(week).ask("Where was the mug on Wednesday?")
+    assert answer.objects[0].on.label == "sideboard"
+    assert max(item.time for item in answer.evidence).day <= 4
+
+
+def test_nothing_after_now_is_used(week):
+    def ask(question):
+        return robomem.Agent(week).ask(question, now="2026-03-04T12:00").value
+
+    assert ask("Where was the mug yesterday morning?") == "on the desk"
+    assert ask("When did the book disappear?") is None
+    assert ask("How many times has the mug moved?") == 1
+
+
+def test_an_unwatched_time_and_an_old_sighting_lower_the_confidence(week):
+    ask = robomem.Agent(week).ask
+    watched, between, torn = (
+        ask(f"Where was the mug on {time}?")
+        for time in ("Monday morning", "Monday evening", "Wednesday evening")
+    )
+    assert watched.confidence > between.confidence > torn.confidence > 0
+    assert between.answer.startswith("I was not looking then")
+    fresh, stale = (ask("Where is the mug?", now) for now in (None, "2026-03-09"))
+    assert stale.confidence < 0.9 * fresh.confidence
+
+
+def test_it_is_what_the_last_answer_was_about(week):
+    with open_memory(week.path) as memory:
+        ask = robomem.Agent(memory).ask
+        assert ask("Where is it?").value is None
+        ask("Where is the mug?")
+        assert ask("Where was it on Wednesday?").value == "on the sideboard"
+        assert ask("What colour is it?").value == "blue"
+
+
+class Scripted:
+    """A VLM that says what it is told to, in turn."""
+
+    def __init__(self, *words):
+        self.words, self.shown = list(words), []
+
+    def score(self, question, answers, images=()):
+        word = self.reply(question, images)
+        return np.array([-0.1 if answer == word else -3 for answer in answers])
+
+    def reply(self, question, images=()):
+        self.shown += images
+        return self.words.pop(0)
+
+
+@pytest.mark.parametrize(
+    ("question", "words", "value"),
+    [
+        ("Is the mug clean?", ["Yes", "Yes"], True),
+        ("Is the mug clean?", ["Yes", "No", "No"], False),
+        ("Is the mug full or empty?", ["Empty"], "empty"),
+        ("Is the mug open?", ["No"], False),
+        ("What is the mug made of?", ["China."], "china"),
+        ("What is the guitar made of?", [], None),
+    ],
+)
+def test_the_vlm_sees_pictures_until_another_is_not_worth_it(memory, question, words, value):
+    agent = robomem.Agent(memory, vlm=(vlm := Scripted(*words)), up="+z")
+    for frame in glance(ROOM, 0):
+        agent.observe(frame, attention="close")
+    answer = agent.ask(question)
+    assert (answer.value, answer.images, vlm.words) == (value, len(words), [])
+    assert len(answer.evidence) == len(words)
+    assert all((np.abs(p.astype(int) - (20, 60, 230)).sum(-1) < 40).any() for p in vlm.shown)
+
+
+def test_without_a_vlm_a_visual_question_is_not_known(week):
+    with open_memory(week.path, **{"questions.use_vlm": False}) as memory:
+        assert robomem.Agent(memory).ask("Is the mug clean?").value is None
+        assert "vlm" not in vars(memory.models)

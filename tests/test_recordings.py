@@ -109,6 +109,7 @@ def test_the_demo_finds_what_was_moved(robomem_cli, tmp_path):
 
     (robot := tmp_path / "studio.yaml").write_text("robot: home\nrooms: 1\n")
     question = f"Where is the {demo['answer']['objects'][0]['label']}?"
-    again = robomem_cli("ask", question, "--robot", robot, "--memory", demo["memory"], "--json")
+    flags = "--memory", demo["memory"], "--set", "questions.worth=2000", "--json"
+    again = robomem_cli("ask", question, "--robot", robot, *flags)
     answer = json.loads(again.stdout)
     assert answer["objects"][0]["last_seen"] > demo["answer"]["objects"][0]["last_seen"]

@@ -153,6 +153,9 @@ class Counting:
         Counting.asked += 1
         return np.array([0.0, -3.0] if "open" in question else [-3.0, 0.0])
 
+    def reply(self, question, images=()):
+        return "Open."
+
 
 def test_a_staring_robot_seldom_asks_and_remembers_when_across_a_restart(tmp_path):
     settings = {"states.judge": "vlm", "models.vlm": "test_states:Counting"}
@@ -243,5 +246,6 @@ def test_smolvlm_judges_pictures_and_text():
         scores = vlm.score("What colour is this picture? Answer in one word.", colors, [image])
         assert scores.argmax() == index
         assert np.exp(scores).sum() <= 1
+    assert "blue" in vlm.reply("What colour is this picture?", [image]).lower()
     rooms = vlm.score("In which room is a toaster? Name the room.", ("Bathroom", "Kitchen"))
     assert rooms.argmax() == 1

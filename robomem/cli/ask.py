@@ -1,14 +1,22 @@
+import sys
 from contextlib import nullcontext
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from robomem.cli import options, output
+from robomem.errors import InputError
+
+if TYPE_CHECKING:
+    from robomem.planning.recall import Answer
 
 
 def ask(
     question: Annotated[
-        list[str], typer.Argument(metavar="QUESTION", help='Such as "Where is the mug?"')
+        list[str],
+        typer.Argument(
+            metavar="QUESTION", help='Such as "Where is the mug?". With -, one a line from stdin.'
+        ),
     ],
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     now: Annotated[
@@ -18,21 +26,40 @@ def ask(
         str | None,
         typer.Option("--robot", metavar="NAME_OR_FILE", help="A robot that may go and look."),
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="List each action with its cost and value.")
+    ] = False,
     seed: options.Seed = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Ask where something is, how many there are, whether there is one, or what is on it."""
+    """Ask where things are or were, what they are like, or what has changed."""
     from robomem.agent import Agent
 
+    if (conversation := question == ["-"]) and as_json:
+        raise InputError("--json prints one answer.", "Give the question itself in place of -.")
     with (
         options.open_memory(memory_file, config, overrides, timezone) as memory,
         options.connect(robot_name, seed) if robot_name else nullcontext() as robot,
     ):
-        answer = Agent(memory, robot).ask(" ".join(question), now)
-    if as_json:
-        output.print_json(answer)
-    else:
-        print(*answer.steps, answer.answer, sep="\n")
+        agent = Agent(memory, robot)
+        for line in filter(str.strip, sys.stdin) if conversation else [" ".join(question)]:
+            answer = agent.ask(line, now)
+            if as_json:
+                output.print_json(answer)
+                continue
+            if explain:
+                _explain(answer)
+            print(*answer.steps, answer.answer, sep="\n", flush=True)
+
+
+def _explain(answer: "Answer") -> None:
+    for number, weighed in enumerate(answer.decisions, start=1):
+        rows = ((o.action, f"{o.cost:.1f}", f"{o.value:.1f}") for o in weighed)
+        output.print_table((f"decision {number}, best first", "cost, m", "value, m"), rows)
+        print()
+    print(f"Stopped because: {answer.stopped_because}. Confidence: {answer.confidence:.2f}.")
+    for item in answer.evidence:
+        print(f"Evidence: keyframe {item.keyframe} of {item.time:%Y-%m-%d %H:%M:%S}.")

@@ -12,10 +12,11 @@ from robomem.connection import connect
 from robomem.drawing import draw_map
 from robomem.errors import InputError
 from robomem.memory.memory import Memory
-from robomem.planning.answers import Answer, listed
+from robomem.planning.recall import Answer, listed
 from robomem.world import SimulatedRobot, TrueObject
 
 _TOLERANCE = 0.25  # metres between the answer and the truth
+_WORTH = 2000.0  # metres: this robot checks even what it saw minutes ago
 _NAP = 600.0  # seconds
 
 
@@ -34,6 +35,9 @@ class DemoResult:
 
 def run_demo(folder: Path, seed: int, config: Config, tell: Callable[[str], None]) -> DemoResult:
     """Play the story through `tell`, and leave its memory and map in `folder`."""
+    if "worth" not in config.questions.model_fields_set:
+        questions = config.questions.model_copy(update={"worth": _WORTH})
+        config = config.model_copy(update={"questions": questions})
     with connect("home", seed=seed, rooms=1) as robot, Memory(_unused(folder), config) as memory:
         assert isinstance(robot, SimulatedRobot)
         tell("A robot wakes in a room that it has never seen, and looks round.")

@@ -72,6 +72,12 @@ def latest_time(store: Store) -> float | None:
     return latest
 
 
+def spans(store: Store) -> list[tuple[float, float]]:
+    """When each visit began and ended, in order."""
+    sql = "SELECT start, latest FROM visits WHERE latest IS NOT NULL ORDER BY start"
+    return [(start, latest) for start, latest in store.rows(sql)]
+
+
 def alignment(store: Store, visit: Visit) -> Array | None:
     """`world_from_log`, if the visit's poses had another origin."""
     stored = store.value("SELECT world_from_log FROM alignments WHERE visit = ?", visit.id)

@@ -41,13 +41,36 @@ class Detector(Protocol):
 
 
 class VLM(Protocol):
-    """Judges answers to a question, about pictures or about nothing but its own words."""
+    """Answers a question, or judges answers to it, about pictures or about nothing."""
 
     def score(self, question: str, answers: Sequence[str], images: Sequence[Array] = ()) -> Array:
         """(N,) the log probability that the reply begins with each answer.
 
         Pictures are RGB uint8, of any size. Longer answers score less, so offer ones of a length.
         """
+
+    def reply(self, question: str, images: Sequence[Array] = ()) -> str:
+        """Its own answer, in a few words."""
+
+
+class EndpointConfig(Settings):
+    url: str | None = Field(None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
+    """An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. None: the VLM runs here."""
+    key_variable: str = "ROBOMEM_API_KEY"
+    """The environment variable that holds its key, if it needs one."""
+    send_images: bool = False
+    """Whether pictures may be sent to it."""
+    plans: bool = False
+    """Whether it writes the queries, which takes a capable model. Else it only judges."""
+    timeout: float = Field(60, gt=0)
+    """Seconds for one request."""
+    retries: int = Field(3, ge=0, le=10)
+    """After a time-out, a 429 or a 5xx."""
+
+    @property
+    def sees(self) -> bool:
+        """Whether the VLM may be shown pictures."""
+        return self.url is None or self.send_images
 
 
 class ModelConfig(Settings):
@@ -73,7 +96,8 @@ class ModelConfig(Settings):
     )
     """What a zero-shot detector looks for."""
     vlm: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
-    """Loaded only when something asks it a question, as `states.judge: vlm` does."""
+    """Loaded only when it is asked something. With an `endpoint.url`, its name on that server."""
+    endpoint: EndpointConfig = EndpointConfig()
     device: str = "auto"
     """auto (CUDA, else MPS, else the CPU), or a torch device such as cpu or cuda:1."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -113,6 +137,10 @@ class Models:
         if is_class_path(self.config.vlm):
             own: VLM = make_part(self.config.vlm, VLM)
             return own
+        if self.config.endpoint.url:
+            from robomem.models.remote import RemoteVLM
+
+            return RemoteVLM(self.config.vlm, self.config.endpoint)
         from robomem.models.vlm import TransformersVLM
 
         return TransformersVLM(self.config.vlm, self.config)

@@ -12,6 +12,8 @@ from robomem.geometry import Array
 from robomem.models import ModelConfig
 from robomem.models.loading import choose_device, fetch, load_weights
 
+_REPLY = 24  # tokens
+
 
 class TransformersVLM:
     """Any image-text-to-text model that has a chat template."""
@@ -34,10 +36,7 @@ class TransformersVLM:
 
     @torch.inference_mode()
     def score(self, question: str, answers: Sequence[str], images: Sequence[Array] = ()) -> Array:
-        content = [*({"type": "image"} for _ in images), {"type": "text", "text": question}]
-        prompt = self._processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
-        )
+        prompt = self._prompt(question, images)
         # After "Assistant:" a reply starts with a space, which is part of its first token.
         space = "" if prompt[-1].isspace() else " "
         passes: dict[tuple[int, ...], Any] = {}  # answers of one token all share one
@@ -50,6 +49,18 @@ class TransformersVLM:
                 passes[start] = logits[0, :-1].float().log_softmax(dim=-1)
             scores.append(float(passes[start][range(len(ids)), ids].sum()))
         return np.array(scores)
+
+    @torch.inference_mode()
+    def reply(self, question: str, images: Sequence[Array] = ()) -> str:
+        inputs = self._inputs(self._prompt(question, images), images)
+        tokens = self._model.generate(**inputs, max_new_tokens=_REPLY, do_sample=False)
+        own = tokens[0, inputs["input_ids"].shape[1] :]
+        return str(self._processor.tokenizer.decode(own, skip_special_tokens=True)).strip()
+
+    def _prompt(self, question: str, images: Sequence[Array]) -> str:
+        content = [*({"type": "image"} for _ in images), {"type": "text", "text": question}]
+        messages = [{"role": "user", "content": content}]
+        return str(self._processor.apply_chat_template(messages, add_generation_prompt=True))
 
     def _inputs(self, prompt: str, images: Sequence[Array]) -> dict[str, Any]:
         pictures = [[Image.fromarray(image) for image in images]] if len(images) else None

@@ -1,82 +1,142 @@
-"""Checking a remembered place, and searching for what has gone."""
+"""Going to look, for as long as the value of information says that a look is worth its way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from robomem.geometry import Array, transform
+from robomem.geometry import Array
 from robomem.memory.graph import gap
 from robomem.memory.memory import Memory
-from robomem.memory.objects import Object
-from robomem.planning.answers import Recall
+from robomem.planning.config import QuestionConfig
 from robomem.planning.language import Query
+from robomem.planning.planner import Trip
+from robomem.planning.recall.answer import called
+from robomem.planning.recall.scene import Scene
+from robomem.planning.sites import Belief, Beliefs, RoomPriors, Site
+from robomem.planning.value import Problem, decide
 from robomem.skills.patrol import Patrol
+
+_WEIGHED = 10  # sites at a time: those with the most chance for their way
+_STAND_OFF = 1.1  # metres from a site
+_DETOUR = 1.4  # a way between two sites, over the straight line
+_SWEEP = 0.9  # metres that a patrol drives for each square metre of open floor
+_LEAST_SWEEP = 10.0  # metres
+_EVERYWHERE = "look everywhere"
 
 
 class Search:
-    """`steps` tells what has been done, in sentences."""
+    def __init__(self, memory: Memory, patrol: Patrol, config: QuestionConfig) -> None:
+        self._memory, self._patrol, self._config = memory, patrol, config
+        self._pilot, self._trip = patrol.pilot, Trip()
+        self._began = self._pilot.robot.now()
 
-    def __init__(self, memory: Memory, patrol: Patrol) -> None:
-        self._memory, self._patrol = memory, patrol
-        self._began = patrol.pilot.robot.now()
-        self.steps: list[str] = []
+    def run(self, query: Query, priors: RoomPriors) -> Trip:
+        belief, trip = Beliefs(self._scene(), self._config, priors).about(query), self._trip
+        reason: str | None = None
+        while reason is None:
+            sites = self._most_promising(belief)
+            names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * belief.seeking
+            problem, config = self._problem(belief, sites), self._config
+            action, options = decide(problem, names, config.worth, config.depth)
+            trip.decisions.append(options)
+            if action is None:
+                done = "not_worth_it" if belief.seeking else "checked"
+                reason = trip.stopped_because if trip.stopped_because != "recalled" else done
+                reason = reason if trip.steps else "recalled"
+            elif action == len(sites):
+                reason = self._sweep(query)
+            else:
+                reason, belief = self._visit(sites[action], belief, query)
+        return replace(trip, stopped_because=reason, distance=round(self._pilot.distance, 2))
 
-    def locate(self, query: Query) -> str:
-        """Check the remembered places, then every top. Returns why it stopped."""
-        recall = Recall(self._memory)
-        for thing in recall.subjects(query):
-            if verdict := self._check(thing, recall.place(thing)):
-                return verdict
-        if self._sighted(query):
-            self.steps.append("I catch sight of it on my way.")
-            return "found"
-        searched: list[str] = []
+    def _most_promising(self, belief: Belief) -> list[Site]:
+        sites = [site for site in belief.sites if site.found]
+        worths = np.array([site.chance * site.found for site in sites]) / self._ways(sites)
+        return [sites[i] for i in np.argsort(-worths, kind="stable")[:_WEIGHED] if worths[i]]
+
+    def _problem(self, belief: Belief, sites: Sequence[Site]) -> Problem:
+        """The hypotheses are every site, then the unmapped places, then none of them."""
+        chances = [site.chance for site in belief.sites] + [belief.unmapped]
+        chances.append(max(1 - sum(chances), 1e-6))
+        hits = [[a.found * (a is b) for b in belief.sites] + [0, 0] for a in sites]
+        points = np.reshape([site.point[:2] for site in sites], (-1, 2))
+        between = _DETOUR * (cdist(points, points) - _STAND_OFF).clip(min=0)
+        costs = np.vstack([between + self._config.look_cost, self._ways(sites)])
+        # Without a look, the answer is the remembered place, or that nothing has changed.
+        remembered = [belief.seeking and site.thing is not None for site in belief.sites]
+        answers = np.array([[*remembered, False, not any(remembered)]])
+        if belief.seeking:
+            found = self._config.found_in_place
+            hits.append([found * bool(site.found) for site in belief.sites] + [found, 0])
+            area = self._pilot.occupancy.open_floor().sum() * self._pilot.occupancy.config.cell**2
+            sweep = max(_SWEEP * area, _LEAST_SWEEP)
+            costs = np.column_stack([costs[[*range(len(costs)), -1]], [sweep] * (len(costs) + 1)])
+        always = np.ones(len(hits), bool)
+        matrix = np.reshape(hits, (len(hits), len(chances)))
+        return Problem(np.array(chances), answers, matrix, always, always, costs)
+
+    def _ways(self, sites: Sequence[Site]) -> Array:
+        """What it costs to look at each from here; infinite if it cannot be neared."""
+        routes = self._pilot.routes()
+        off = cdist(np.reshape([site.point[:2] for site in sites], (-1, 2)), routes.places)
+        near = off <= np.maximum(off.min(axis=1, keepdims=True, initial=np.inf), _STAND_OFF)
+        lengths = np.where(near, routes.lengths, np.inf).min(axis=1, initial=np.inf)
+        return np.asarray(lengths + max(self._config.look_cost, 1e-3))
+
+    def _visit(self, site: Site, belief: Belief, query: Query) -> tuple[str | None, Belief]:
+        """Why the search can stop, if it can, and the belief after the look."""
+        say, thing = self._trip.steps.append, site.thing
+        say(
+            f"I remember {called(thing)} {site.words}, so I go to check."
+            if thing
+            else f"I go to look {site.words}."
+        )
+        seen = self._patrol.inspect(site.point)
+        if thing:
+            now = self._memory.get(thing.id) or thing
+            if now.status == "missing" or gap(now, thing) > 0:
+                say(f"It is no longer {site.words}.")
+            elif seen := now.last_seen.timestamp() > self._began:
+                say("It is still there.")
+                if belief.seeking:
+                    return "confirmed", belief
+        if not seen:
+            say("I cannot get a clear view of that place.")
+            self._trip.stopped_because = "unreachable" if thing else self._trip.stopped_because
+        if belief.seeking and self._sighted(query):
+            say("There it is.")
+            return "found", belief
+        return None, _after_a_miss(belief, site, seen)
+
+    def _sweep(self, query: Query) -> str:
+        self._trip.steps.append("I go to look everywhere.")
         for _ in self._patrol.stops():
-            for aim in self._patrol.looks():
+            for _ in self._patrol.looks():
                 if self._sighted(query):
-                    self.steps.append(f"{_searched(searched)}I keep looking, and there it is.")
+                    self._trip.steps.append("There it is.")
                     return "found"
-                if aim.attention == "close":
-                    searched += self._furniture_at(aim.point)
-        self.steps.append(f"{_searched(searched)}There is nowhere left to look.")
+        self._trip.steps.append("There is nowhere left to look.")
         return "searched"
 
     def _sighted(self, query: Query) -> bool:
         return any(
             thing.status == "present" and thing.last_seen.timestamp() > self._began
-            for thing in Recall(self._memory).subjects(query)
+            for thing in self._scene().subjects(query.thing)
         )
 
-    def _check(self, thing: Object, place: str) -> str | None:
-        """Why the search can stop at a remembered place; None if the thing is not there."""
-        if thing.status == "missing":
-            self.steps.append(f"I have seen that the {thing.label} is no longer {place}.")
-            return None
-        self.steps.append(f"I remember the {thing.label} {place}, so I go to check.")
-        centre, size = self._level(thing)
-        self._patrol.inspect(centre + size * (0, 0, 0.5))
-        now = self._memory.get(thing.id) or thing
-        if now.status == "missing" or gap(now, thing) > 0:
-            self.steps.append(f"It is no longer {place}.")
-            return None
-        if now.last_seen.timestamp() <= self._began:
-            self.steps.append("I cannot get a clear view of that place.")
-            return "unreachable"
-        self.steps.append("It is still there.")
-        return "confirmed"
-
-    def _furniture_at(self, point: Array) -> list[str]:
-        return [
-            thing.label
-            for thing in self._memory.objects()
-            if self._memory.vocabulary[thing.label].role == "furniture"
-            and (np.abs(point - (box := self._level(thing))[0]) < box[1] / 2 + 0.1)[:2].all()
-        ]
-
-    def _level(self, thing: Object) -> tuple[Array, Array]:
-        """Its centre and size in the level frame."""
-        level_from_world = self._patrol.pilot.level_from_world
-        centre = transform(level_from_world, np.array(thing.position))
-        return centre, np.abs(level_from_world[:3, :3]) @ thing.size
+    def _scene(self) -> Scene:
+        return Scene(self._memory, self._pilot.robot.now())
 
 
-def _searched(labels: list[str]) -> str:
-    return f"It is not on the {' or the '.join(dict.fromkeys(labels))}. " if labels else ""
+def _after_a_miss(belief: Belief, site: Site, seen: bool) -> Belief:
+    """Bayes's rule. A site is looked at once, and one that could not be seen keeps its chance."""
+    missed = site.found * seen
+    rest = 1 - site.chance * missed
+    tried = replace(
+        site, chance=site.chance * (1 - missed), found=0, thing=None if seen else site.thing
+    )
+    sites = [tried if other is site else other for other in belief.sites]
+    sites = [replace(other, chance=other.chance / rest) for other in sites]
+    return replace(belief, sites=sites, unmapped=belief.unmapped / rest)

@@ -11,7 +11,11 @@ pytestmark = pytest.mark.models
 
 
 def patrolled(path, **options):
-    with robomem.Memory(path) as memory, robomem.connect("home", rooms=1, **options) as robot:
+    config = robomem.load_config(None, {"questions.worth": 2000})
+    with (
+        robomem.Memory(path, config) as memory,
+        robomem.connect("home", rooms=1, **options) as robot,
+    ):
         agent = robomem.Agent(memory, robot)
         results = agent.patrol(), agent.ask("Where is the mug?"), dump(memory)
         verdict = judge_small_things(robot.world.truth(), memory.objects(), memory.vocabulary)

@@ -1,0 +1,6 @@
+"""Questions in English, read into typed queries."""
+
+from robomem.planning.language.grammar import parse
+from robomem.planning.language.query import Mention, Query
+
+__all__ = ["Mention", "Query", "parse"]

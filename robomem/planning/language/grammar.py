@@ -1,0 +1,186 @@
+"""The forms that questions take. The first that fits a clause, with a usable noun phrase, wins."""
+
+import re
+from itertools import pairwise
+from typing import Any
+
+from robomem.planning.language.clauses import ASKS, AUXILIARY, clauses
+from robomem.planning.language.mentions import RELATION, RESTS, VIEWPOINT, mention
+from robomem.planning.language.query import ANYTHING, PRONOUNS, Event, Kind, Query
+from robomem.planning.language.spans import without_time
+
+_LONGEST = 300  # characters of a clause
+_EVENTS: dict[Event, str] = {
+    "moved": r"moved?|changed? places?|shifted|been misplaced",
+    "appeared": r"appear(?:ed)?|arrived?|(?:get|got) here|(?:show|turn)(?:ed|n)? up|new|"
+    r"added|delivered",
+    "disappeared": r"disappear(?:ed)?|vanish(?:ed)?|(?:go|gone|went) missing|missing|gone|"
+    r"taken(?: away)?|removed",
+    "open": r"open(?:ed)?|ajar",
+    "closed": r"closed?|shut",
+    "on": r"(?:(?:turn|switch|power)(?:ed)? )?on|lit",
+    "off": r"(?:(?:turn|switch|power)(?:ed)? )?off",
+    "seen": r"seen|spotted",
+}
+_STATE = "|".join(_EVENTS[state] for state in ("open", "closed", "on", "off"))
+_EVENT = rf"(?P<event>{'|'.join(_EVENTS.values())}|changed?|different|happen(?:ed)?)"
+_BE = r"(?:is|are|was|were)"
+_WHO = (
+    r"(?:i|we|you|he|she|they|someone|somebody|anyone|anybody|(?:the|my|our) \w+|\w+s|mum|mom|dad)"
+)
+_PUT = (
+    r"(?:seen?|saw|spot(?:ted)?|leave|left|put|placed?|keep|kept|park(?:ed)?|stored?|set|"
+    r"drop(?:ped)?|hid(?:e|den)?|moved?|find|found)"
+)
+_HAVE = r"(?:(?:do|did|have) (?:you|we|i) (?:seen?|have|got|count|know of|own)|can (?:you|i) see)"
+_THING, _PLACE = r"(?P<thing>.+?)", rf"(?:(?: {RESTS})* (?P<place>{RELATION} .+))"
+_ROOM = r"(?:in )?(?:what|which) room"
+_WHERE = r"(?:where(?:abouts)?|(?:(?:in|on) )?(?:what|which) (?:place|spot|aisle|shelf|area|floor))"
+_WHEN = r"(?:when|(?:at )?what time|(?:on )?(?:what|which) day|how long ago|when was the last time)"
+_WHICH = r"(?:what|which|list)(?: (?:kind|sort|type)s? of)?"
+_WHAT_HAS = rf"(?:what|which)(?: things| objects| items)?(?: {AUXILIARY}| been| got)*"
+_MODAL = r"(?:can|could|would|will|might|should)"
+_DID = rf"(?:has|have|did|{_BE})"
+_IN_STATE = rf"(?P<event>{_STATE})(?P<either> o[rf] (?:{_STATE}))?"
+
+
+def _whereabouts(kind: Kind, asks: str) -> list[tuple[Kind, str]]:
+    ends = r"(?: (?:be|been|gone?|end(?:ed)? up|got to|seen|moved(?: to)?|to|found|in|at|on))*"
+    return [
+        (kind, rf"{asks} (?:(?:did|do|does|have|has) )?{_WHO} {_PUT} {_THING}{ends}"),
+        (
+            kind,
+            rf"{asks} {_MODAL} {_WHO} (?:find|look for|(?<=you )see) {_THING}",
+        ),
+        (kind, rf"{asks} (?:{_BE}|has|have|will|might|could|would) {_THING}{ends}"),
+        (kind, rf"{asks} (?:did|does|do) {_THING} (?:go|end up|get to|move to|live|belong|sit)"),
+        (kind, rf"{asks} {_THING} (?:{_BE}|went|will be|might be|has gone){ends}"),
+    ]
+
+
+_FORMS: list[tuple[Kind, str]] = [
+    ("room", rf"{_ROOM} (?:has|holds|contains) {_THING}(?: in it)?"),
+    ("where", rf"(?!where){_WHERE} (?:has|holds) {_THING}(?: (?:on|in) it)?"),
+    *_whereabouts("room", _ROOM),
+    *_whereabouts("where", _WHERE),
+    ("where", rf"(?:find|locate|look for|search for|what is the location of) {_THING}"),
+    ("color", rf"(?:what|which) colors? {_BE} {_THING}"),
+    ("color", rf"(?:(?:what|which) {_BE} )?(?:the )?(?:\w+ ){{0,2}}colors? o[fn] {_THING}"),
+    ("color", rf"(?:what|which) colors? {_THING} (?:{_BE}|{_HAVE}){_PLACE}?"),
+    ("times", rf"how (?:many times|often) {AUXILIARY} {_THING}(?: been| get)? {_EVENT}"),
+    ("count", rf"(?:how many|count|(?:what is )?the number of) {_THING}(?: {_HAVE})?{_PLACE}?"),
+    ("duration", rf"(?:for )?how long (?:has|have|was|were) {_THING}(?: been)? {_EVENT}(?: for)?"),
+    ("duration", rf"(?:for )?how long (?:has|have) {_THING} been{_PLACE}?(?: {RESTS}| for)*"),
+    ("duration", rf"(?:for )?how long (?:was|were|did) {_THING}(?: stay| sit| lie)?{_PLACE}"),
+    ("when", rf"{_WHEN} (?:(?:did|have) )?{_WHO} (?P<event>seen?|saw|notice|spot) {_THING}"),
+    ("when", rf"{_WHEN} (?:did )?{_WHO} {_EVENT} {_THING}"),
+    ("when", rf"(?:since )?{_WHEN} (?:{AUXILIARY} )?{_THING}(?: been| be| get| was)? {_EVENT}"),
+    ("when", rf"{_WHEN} did {_WHO} (?P<event>put|place|leave) {_THING}{_PLACE}"),
+    ("when", rf"{_WHEN} {_BE} {_THING}{_PLACE}"),
+    ("changes", rf"{_WHAT_HAS} (?!on$|off$){_EVENT}"),
+    ("changes", rf"{_WHAT_HAS} (?!on |off ){_EVENT}{_PLACE}"),
+    ("changes", rf"what(?: has)? happened (?:to|with) {_THING}"),
+    ("changes", rf"(?:(?:were|are) there any|any|list(?: the)?) changes{_PLACE}?"),
+    ("stayed", rf"(?:has|have|did) {_THING} (?:remain|stay)(?:ed)?(?: put| there)?{_PLACE}?"),
+    ("stayed", rf"{_BE} {_THING}(?: {RESTS})* (?:in|at) the same (?:place|spot)"),
+    ("stayed", rf"{_BE} {_THING}(?: still)? where \w+ (?:was|were|left \w+)"),
+    ("state", rf"{_BE} {_THING}(?: still| left| fully)* {_IN_STATE}(?: (?P<place>in .+))?"),
+    ("state", rf"(?:did|have) {_WHO} (?:leave|left) {_THING} {_IN_STATE}"),
+    (
+        "happened",
+        rf"(?:has|have|did) {_WHO} (?!seen|on |off ){_EVENT} (?P<thing>(?:the|my|our|it)\b.*)",
+    ),
+    ("happened", rf"{_DID} {_THING}(?: been| get)? (?!seen|on\b){_EVENT}(?: from .+)?{_PLACE}?"),
+    ("exists", rf"(?:{_BE} there|{_HAVE}|will there be) {_THING}"),
+    ("exists", rf"(?:did|have) {_WHO} (?:leave|left|put) {_THING}{_PLACE}"),
+    ("exists", rf"(?:{_BE}|will) {_THING}(?: still| be)*(?:{_PLACE}| there| around)"),
+    ("which", rf"what(?: {RESTS}| can be (?:found|seen)| {_HAVE}| did {_WHO} {_PUT})*{_PLACE}"),
+    ("which", rf"what {_BE} (?P<thing>.*\b(?:object|thing|item)s?){_PLACE}"),
+    ("which", rf"{_WHICH} (?!{_BE} ){_THING}(?: {_HAVE})?{_PLACE}"),
+    ("which", rf"{_WHICH} {_THING} (?:{_HAVE}|{_BE} there)"),
+]
+_COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _FORMS]
+
+_USUALLY = re.compile(
+    r" (?:usually|normally|typically|generally|mostly|most often|always|tend to)\b"
+)
+_HABITUAL = re.compile(rf"(?:{_WHERE}|{_ROOM}) (?:do|does) (?!you (?:see|find))")
+_FILLER = re.compile(
+    r",? (?:right now|now|currently|at (?:the moment|present)|exactly|actually|ever|"
+    r"altogether|already|"
+    r"anywhere|previously|recently|lately|most likely|likely to|likely|probably|going to|"
+    r"(?<!the )(?:last|first)|(?:for )?the (?:last|first) time(?!$)|again|"
+    r"(?<!get )(?<!got )(?:in )?here)\b"
+)
+_OCCASION = re.compile(r" (?:while|when|after|before|during) .+")
+_SOUGHT = re.compile(
+    r"i (?:am looking for|cannot find|(?:have )?lost|(?:have )?misplaced|need(?! to)) (.+)"
+)
+_NO_THING = re.compile(r"(?:this|the) (?:room|house|home|place)")
+_A_QUALITY = re.compile(r"(?:shape|brand|company|material|style|size|pattern|side|text)\b")
+_ROOM_FOR = re.compile(r"^is there (?:enough |any )?(?:room|space)\b")
+_UNSEEABLE = re.compile(
+    r"^(?:where|when|who|why|how (?!many|full|big|large|tall))|"
+    r"\b(?:i|we|me|us|should|would|could|might|will|"
+    r"can(?= be used| \w+ (?:fit|use)))\b|^can (?!you see)"
+)
+
+
+def parse(question: str) -> Query | None:
+    """The query of the first clause that has one; None if the question is not understood."""
+    parts = [clause for clause in clauses(question) if len(clause) <= _LONGEST]
+    sought = next((match[1] for part in parts if (match := _SOUGHT.fullmatch(part))), None)
+    asking = [part for part in parts if re.match(rf"(?!when (?!{AUXILIARY} )){ASKS} ", part)]
+    for before, clause in pairwise(["", *parts]):
+        rest, time = without_time(before)
+        if time and not re.search(rf"\b(?:i|we|{AUXILIARY})\b", rest):  # "Last night, where ..."
+            clause = f"{clause} {time}"
+        if sought and re.fullmatch(r"where (?:is it|are they|(?:should|can|do) i look)", clause):
+            clause = f"where is {sought}"
+        # After another clause, "it" is something in that.
+        if (query := _typed(clause)) and not (rest and query.thing.words in PRONOUNS):
+            return query
+    if not asking:
+        return _typed(f"where is {sought}") if sought else None
+    text, time = without_time(asking[0])
+    return None if _UNSEEABLE.search(text) else Query(kind="visual", text=f"{text}?", time=time)
+
+
+def _typed(clause: str) -> Query | None:
+    text, time = without_time(clause)
+    usually = bool(_USUALLY.search(text) or _HABITUAL.match(text))
+    text = _FILLER.sub("", _USUALLY.sub("", text))
+    if time or usually:  # the memory cannot tell "while studying", and the answer gives its time
+        text = _OCCASION.sub("", text)
+    if _ROOM_FOR.match(text):
+        return None
+    for kind, form in _COMPILED:
+        if (match := form.fullmatch(text)) and (fields := _fields(kind, match, clause)):
+            ahead = re.search(r"\b(?:will|going to)\b", clause)
+            time = f"coming {time or 'in an hour'}" if ahead else time
+            return Query(kind=kind, time=time, usually=usually, **fields)
+    return None
+
+
+def _fields(kind: Kind, match: re.Match[str], clause: str) -> dict[str, Any] | None:
+    parts = match.groupdict()
+    phrase, place = parts.get("thing") or ANYTHING, parts.get("place") or ""
+    if kind in ("which", "exists") and re.match(VIEWPOINT, place):
+        return None
+    if _NO_THING.fullmatch(phrase) or (kind == "which" and _A_QUALITY.match(phrase)):
+        return None
+    if not (thing := mention(f"{phrase} {place}")):
+        return None
+    word = parts.get("event") or ""
+    word = "moved" if word in ("put", "place", "leave") else word
+    event = next((name for name, words in _EVENTS.items() if re.fullmatch(words, word)), None)
+    if kind == "when" and event in (None, "seen"):
+        event = "first seen" if " first " in clause else "seen"
+    of = "all" if re.match(r"(?:all|both|every)\b", phrase) else None
+    of = "any" if re.match(r"(?:any|an?|some)\b", phrase) else of
+    return {
+        "thing": thing,
+        "event": event,
+        "either": bool(parts.get("either")),
+        "of": of if kind == "state" else None,
+    }

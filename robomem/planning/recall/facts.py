@@ -1,0 +1,113 @@
+"""What was so at one moment: where, how many, whether, which, in what state, of what colour."""
+
+from collections.abc import Callable, Sequence
+
+from robomem.memory.objects import Match, Object
+from robomem.planning.language.query import Kind, Query
+from robomem.planning.recall.answer import Answer, called, dated, joined, listed, unknown
+from robomem.planning.recall.scene import Scene, coordinates
+
+_UNSEEN = 0.5  # the confidence of a "no" that rests only on not having seen the thing
+_SEEN_GONE = 0.9
+STATES = {
+    "open": ("open", True),
+    "closed": ("open", False),
+    "on": ("on", True),
+    "off": ("on", False),
+}
+_STATE_WORDS = {meaning: word for word, meaning in STATES.items()}
+
+
+class Facts:
+    def __init__(self, scene: Scene, query: Query, *, past: bool) -> None:
+        self._scene, self._query, self._mention = scene, query, query.thing
+        self._is = "was" if past else "is"
+
+    def answer(self) -> Answer:
+        scene, kind, mention = self._scene, self._query.kind, self._mention
+        if kind in ("count", "exists") and (rooms := scene.rooms(mention.words)):
+            sentence = f"I know {joined(f'the {room.name}' for room in rooms)}."
+            return Answer(sentence, len(rooms) if kind == "count" else True, _UNSEEN)
+        if why := scene.obstacle(mention, itself=kind not in ("count", "exists", "which")):
+            return unknown(why)
+        subjects = scene.subjects(mention)
+        present = [thing for thing in subjects if thing.status == "present"]
+        ways: dict[Kind, Callable[[Sequence[Match]], Answer]] = {
+            "where": self._where,
+            "room": self._room,
+            "state": self._state,
+            "color": self._color,
+        }
+        if kind not in ways:
+            return {"count": self._count, "which": self._which}.get(kind, self._exists)(present)
+        if not present and kind != "color":
+            return scene.about(subjects[:1], f"I don't know: {self._gone(subjects[0])}.", None, 0)
+        return ways[kind](present or subjects)
+
+    def _where(self, things: Sequence[Match]) -> Answer:
+        best, scene = things[0], self._scene
+        place = scene.place(best)
+        exactly = "" if place.startswith("at ") else f", at {coordinates(best)}"
+        others = f" I know of {len(things) - 1} more." if len(things) > 1 else ""
+        sentence = f"{called(best)} {self._is} {scene.place_and_room(best)}{exactly}.{others}"
+        return scene.about(things, sentence, place, best.score)
+
+    def _room(self, things: Sequence[Match]) -> Answer:
+        best = things[0]
+        if best.room is None:
+            return unknown(f"{called(best)} {self._is} in no room that I know")
+        sentence = f"{called(best)} {self._is} in the {best.room.name}."
+        return self._scene.about(things, sentence, best.room.name, best.score)
+
+    def _count(self, things: Sequence[Match]) -> Answer:
+        sentence = f"{self._mention}: I know of {len(things)}."
+        return self._scene.about(things, sentence, len(things), _mean_score(things))
+
+    def _which(self, things: Sequence[Match]) -> Answer:
+        labels = ", ".join(thing.label for thing in things) or "nothing"
+        sentence = f"{self._mention.place} I have seen {listed(things)}.".strip()
+        return self._scene.about(things, sentence, labels, _mean_score(things))
+
+    def _exists(self, things: Sequence[Match]) -> Answer:
+        scene, mention = self._scene, self._mention
+        if things:
+            sentence = f"Yes, there {self._is} {listed(things[:1])} {scene.place(things[0])}."
+            return scene.about(things, sentence, True, things[0].score)
+        if gone := scene.subjects(mention):
+            return scene.about(gone, f"No: {self._gone(gone[0])}.", False, _SEEN_GONE)
+        if mention.relation and (others := scene.subjects(mention.bare)[:1]):
+            elsewhere = f"The {others[0].label} was last seen {scene.place(others[0])}."
+            sentence = f"No, not{mention.place}. {elsewhere}"
+            return scene.about(others, sentence, False, max(others[0].score, _UNSEEN))
+        return scene.about([], f"No, I have not seen any {mention}.", False, _UNSEEN)
+
+    def _state(self, things: Sequence[Match]) -> Answer:
+        query = self._query
+        name, wanted = STATES[query.event or ""]
+        read = [thing for thing in things if name in thing.state]
+        if not read:
+            why = f"I have not seen whether {called(things[0])} {self._is} {query.event}"
+            return self._scene.about(things[:1], f"I don't know: {why}.", None, 0)
+        read = read if query.of else read[:1]
+        words = [_STATE_WORDS[name, thing.state[name]] for thing in read]
+        told = joined(f"{called(t)} {self._is} {w}" for t, w in zip(read, words, strict=True))
+        if query.either:
+            return self._scene.about(read, f"{told}.", words[0], read[0].score)
+        holds = (all if query.of == "all" else any)(t.state[name] == wanted for t in read)
+        return self._scene.about(read, f"{'Yes' if holds else 'No'}: {told}.", holds, read[0].score)
+
+    def _color(self, things: Sequence[Match]) -> Answer:
+        best = things[0]
+        if not (chances := self._scene.colors(best)):
+            return unknown(f"I have no good view of {called(best)}")
+        color = max(chances, key=chances.__getitem__)
+        sentence = f"{called(best)} {self._is} {color}."
+        return self._scene.about([best], sentence, color, best.score * chances[color])
+
+    def _gone(self, thing: Object) -> str:
+        place = self._scene.place(thing)
+        return f"{called(thing)} was {place} on {dated(thing.last_seen)}, but has gone from there"
+
+
+def _mean_score(things: Sequence[Match]) -> float:
+    return sum(thing.score for thing in things) / len(things) if things else _UNSEEN
