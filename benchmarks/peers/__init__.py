@@ -1,0 +1,5 @@
+"""robomem beside other memories from PyPI. docs/peers.md gives the method and the commands.
+
+`host`, `wire`, `stopwatch` and the `in_` modules run in a peer's own environment, which has no
+robomem.
+"""
