@@ -9,6 +9,7 @@ import pytest
 
 import robomem
 import stage
+from robomem.perception.colors import accent
 from stage import (
     BOOK,
     DESK,
@@ -225,3 +226,16 @@ def test_the_command(tmp_path, robomem_cli):
     assert (later["changes"], later["unchecked"]) == ([], [change["to"]["room"]])
     wrong = robomem_cli("changes", "--since", "2026-03-03", "--until", "2026-03-01")
     assert (wrong.returncode, "earlier time" in wrong.stderr) == (2, True)
+
+
+def test_the_accent_of_two_colours_is_the_same_whichever_fills_the_view():
+    red, white = (120, 190, 160), (220, 128, 130)
+    mostly_white, mostly_red = ([red] * n + [white] * (100 - n) for n in (35, 80))
+    assert accent(np.array(mostly_white)).tolist() == accent(np.array(mostly_red)).tolist()
+    assert accent(np.array([white] * 100)).tolist() == list(white)
+
+
+def test_one_stray_empty_look_does_not_date_a_later_change(memory):
+    show(memory, [*glance(ROOM, 0), shoot(WITHOUT, 100)])
+    show(memory, tour((*WITHOUT, ELSEWHERE), 5 * HOUR))
+    assert told(memory) == [("mug", "moved", 0, 5)]

@@ -41,7 +41,7 @@ def color_of(store: Store, embedded: Array, object_id: str) -> dict[str, float]:
     rows = store.rows(_EMBEDDED, store.setting("embedder"), object_id, 0, float("inf"), 4)
     if not rows:
         return {}
-    measured = np.array([json.loads(row["color"]) for row in rows])
+    measured = np.array([json.loads(row["color"])[:3] for row in rows])
     shades = (cv2.cvtColor(np.array([rgb], "u1"), cv2.COLOR_RGB2Lab) for rgb in _SHADES.values())
     logits = np.array([-color_gap(measured[:, None], lab).min(1).mean() / _NAT for lab in shades])
     vectors = np.array([np.frombuffer(row["vector"], "<f2") for row in rows], "f4")

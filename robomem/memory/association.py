@@ -128,12 +128,17 @@ class Association:
         seen, config = segment.description, self._config
         if seen is None or track.role != "thing" or segment.cut_off or segment.hidden is not None:
             return False
+        if not segment.stands and len(track.boxes) == 1:
+            return False  # two poor views of a panel get two names
+        if self._vocabulary[next(iter(seen.labels))].role == "furniture":
+            return False
         size = np.linalg.norm(np.ptp(segment.points, axis=0))
         if segment.quality < 0.6 * track.qualities[0] or not 0.4 < size / track.span < 2.5:
             return False
         if self.likeness(seen.labels, seen.embedding[None], track) < config.other_likeness:
             return True
-        recolored = gap_in_any_light(segment.color, track.colors).min() > config.other_color
+        pairs = (segment.color, track.colors), (segment.accent, track.accents)
+        recolored = min(gap_in_any_light(*pair).min() for pair in pairs) > config.other_color
         return bool(recolored and not track.switches and _turn(track, eye) < config.new_side)
 
     def has_shifted(self, segment: Segment, track: Track) -> bool:

@@ -17,6 +17,7 @@ from robomem.perception.view import View
 
 _PARTLY = 0.2  # of a surface that is seen through
 _CLOSE = 1.8  # metres within which a close look can tell a short move
+_NARROW, _JUST_SEEN = 7, 600.0  # grid cells across a thing, and seconds
 _RECHECK = 60.0  # seconds after which a thing that looks unlike itself is worth a close look
 
 
@@ -54,6 +55,9 @@ class Checker:
             return not containers.shows_its_shelf(view, track)
         # Thin and shiny things vanish from some sides. It is no news if it did from here before.
         stay = stays.of_track(self._store, track.id)[-1]
+        cells = np.median(track.high - track.low) * view.focal / math.dist(view.eye, track.middle)
+        if cells < _NARROW and 0 <= view.frame.time - stay.last_seen < _JUST_SEEN:
+            return True  # an error of pose is likelier than that it went so soon
         if stay.empty_before is not None:
             return False
         keyframe = self._keyframes.alongside(view, stay.first_seen - _RECHECK, stay.last_seen)

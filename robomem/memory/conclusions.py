@@ -117,6 +117,9 @@ class Conclusions:
     def _is_phantom(self, track: Track, own: list[stays.Stay]) -> bool:
         """A few stray readings in a detector's box, which were then seen through."""
         stray = track.span < 0.7 * self.tracks.vocabulary[track.label].size[0]
+        # Or one poor outline of a part of something, which was missed a moment after it was met.
+        part = len(track.boxes) == 1 and own[-1].end - own[-1].last_seen < _PASSING
+        stray |= part and not track.stands and track.role == "thing"
         return (
             stray and not (track.stands and track.role == "thing") and own[-1].gone_at is not None
         )

@@ -40,7 +40,7 @@ def add_sighting(
         detector_label=segment.label,
         detector_score=float(segment.score),
         quality=segment.quality,
-        color=json.dumps(segment.color.tolist()),
+        color=json.dumps([*segment.color.tolist(), *segment.accent.tolist()]),
         contrast=round(segment.contrast, 1),
         stands=segment.stands,
         labels=description and json.dumps(description.labels),

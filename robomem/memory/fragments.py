@@ -42,6 +42,8 @@ def are_one(a: Track, b: Track, vocabulary: Vocabulary, config: FragmentConfig) 
         return True  # such as a screen and its bezel
     if alike and large.role == "thing" and _interlock(small, large) and _fits(a, b, vocabulary):
         return True  # such as the two sides of headphones
+    if _is_a_part(small, large):
+        return True  # such as a trophy's plinth, which one view cut off
     if small.stands and not large.stands and large.span > 1.5 * small.span:
         return False  # the larger is a top, which some view did not tell from what stands on it
     slack = max(config.tolerance, large.spacing)
@@ -93,6 +95,14 @@ def _interlock(small: Track, large: Track) -> bool:
     depths = [cv2.pointPolygonTest(outline, xy.tolist(), True) for xy in small.points[::3, :2]]
     level = abs(small.low[2] - large.low[2]) < 0.05
     return bool(level and np.mean(np.greater(depths, -0.015)) > 0.3)
+
+
+def _is_a_part(small: Track, large: Track) -> bool:
+    """Seldom seen apart, and within a well known small thing, on the same top as that."""
+    known = large.stands and large.confidence > 0.8 and len(large.boxes) >= 2 * len(small.boxes)
+    on_the_top = abs(small.low[2] - large.low[2]) < 0.015 and small.high[2] < large.high[2] + 0.01
+    within = _within(small.points, large, 0.02).mean() > 0.9
+    return bool(known and len(small.boxes) <= 2 and on_the_top and within)
 
 
 def _top_heavy(a: Track, b: Track) -> bool:

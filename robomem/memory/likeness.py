@@ -44,17 +44,18 @@ def likeness(a: Track, b: Track, vocabulary: Vocabulary, config: LikenessConfig)
     unopposed = max(agreement, 1 - min(a.confidence, b.confidence)) > _UNOPPOSED
     if unopposed and cosine >= config.other_side_cosine:
         odds = max(odds, config.other_side)
-    for p, q, weight, most in zip(
-        _sizes(a), _sizes(b), config.size_weights, _MOST_MISFIT, strict=True
-    ):
-        odds -= weight * min(abs(math.log(p / q)), most)
+    for misfit, weight, most in zip(_misfits(a, b), config.size_weights, _MOST_MISFIT, strict=True):
+        odds -= weight * min(misfit, most)
     if not (a.switches and b.switches):
-        gap = float(gap_in_any_light(a.colors[:, None], b.colors).min())
+        pairs = (a.colors, b.colors), (a.accents, b.accents)
+        gap = min(float(gap_in_any_light(own[:, None], other).min()) for own, other in pairs)
         odds -= config.color_weights[0] * gap
         odds -= config.color_weights[1] * max(0, gap - config.color_gap)
     return float(odds)
 
 
-def _sizes(track: Track) -> tuple[float, float]:
-    """Its height, which is the same from every side, and its width."""
-    return track.high[2] - track.low[2] + _RIM, extent(track.points * (1, 1, 0)) + _RIM
+def _misfits(a: Track, b: Track) -> tuple[float, float]:
+    """Log ratios: of their heights, which are the same from every side, and of their widths."""
+    sizes = [(t.high[2] - t.low[2], extent(t.points * (1, 1, 0)), t.view_width) for t in (a, b)]
+    height, *widths = (abs(math.log((p + _RIM) / (q + _RIM))) for p, q in zip(*sizes, strict=True))
+    return height, min(widths)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from robomem.memory.store import Store
 
 FOREVER = 1e12  # seconds; later than any stamp
+_SOON = 600.0  # seconds
 
 
 class Mark(NamedTuple):
@@ -72,7 +73,7 @@ def settle(store: Store, track: str, empty_looks: int) -> list[Stay]:
         " UNION ALL SELECT time, time, 1, 1 FROM sightings WHERE track = :track",
         track=track,
     )
-    stays = stays_from(track, (Mark(*mark) for mark in marks), empty_looks)
+    stays = stays_from(track, _without_slips([Mark(*m) for m in marks], empty_looks), empty_looks)
     store.rows("DELETE FROM stays WHERE track = ?", track)
     for stay in stays:
         store.rows("INSERT INTO stays VALUES (?, ?, ?, ?, ?)", *astuple(stay))
@@ -83,6 +84,18 @@ def settle(store: Store, track: str, empty_looks: int) -> list[Stay]:
         *(FOREVER if gone_at is None else gone_at, track),
     )
     return stays
+
+
+def _without_slips(marks: list[Mark], empty_looks: int) -> list[Mark]:
+    """A lone empty look just after a find, which nothing soon bears out, must not date a change."""
+    marks = sorted(marks)
+    times = [-math.inf, *(mark.first for mark in marks), math.inf]
+
+    def is_a_slip(i: int, mark: Mark) -> bool:
+        lone = not mark.found and mark.frames < empty_looks and times[i + 2] - mark.last > _SOON
+        return lone and i > 0 and marks[i - 1].found and mark.first - marks[i - 1].last < _SOON
+
+    return [mark for i, mark in enumerate(marks) if not is_a_slip(i, mark)]
 
 
 def extend(store: Store, track: str, time: float) -> bool:

@@ -14,6 +14,7 @@ from robomem.memory.store import Store
 from robomem.settings import Settings
 
 Kind: TypeAlias = Literal["appeared", "moved", "disappeared", "state"]
+_ONE_LOOK = 1.0  # seconds
 
 
 class ChangeConfig(Settings):
@@ -47,6 +48,8 @@ def steps(
         yield Step("appeared", None, chain[0], chain[0].empty_before, chain[0].first_seen)
     for old, new in pairwise(chain):
         same, empty = same_place(old, new), max(new.empty_before or 0, old.last_seen)
+        if same and old.end - old.last_seen < away and empty - old.end < _ONE_LOOK:
+            continue  # seen, missed from one spot, and later there again: it hardly left
         if new.first_seen - old.end > away and (same or last_checked(new) > old.end - away):
             yield Step("disappeared", old, None, old.last_seen, old.end)
             yield Step("appeared", None, new, max(empty, old.end * same), new.first_seen)

@@ -18,6 +18,7 @@ from robomem.memory.keyframes import level_pose
 from robomem.memory.stays import FOREVER
 from robomem.memory.store import Store
 from robomem.perception.gate import Departure
+from robomem.perception.regions import extent
 from robomem.perception.vocabulary import Role, Vocabulary
 from robomem.settings import Settings
 
@@ -47,7 +48,8 @@ class Track:
     Attributes:
         points: Cube centres over its surface, `spacing` apart; `weights`: how well each was seen.
         low, high: The corners of its bounds, stray points aside.
-        colors: (N, 3) in 8-bit Lab, of its best views and then its latest.
+        colors: (N, 3) in 8-bit Lab, of its best views and then its latest; `accents` likewise.
+        view_width: Its usual width in one view, which one view that took in more cannot swell.
         contrast: The gap between its colour and that of its surroundings.
         stands: Whether one of its best views showed it rise from a level top.
         opens, switches: Whether it is a container with a door or drawer; whether it lights up.
@@ -63,6 +65,8 @@ class Track:
     low: Array
     high: Array
     colors: Array
+    accents: Array
+    view_width: float
     contrast: float
     stands: bool
     opens: bool
@@ -190,7 +194,9 @@ class Tracks:
             f"AND labels IS NOT NULL AND vector IS NOT NULL {best_first} {_VIEWS}"
         )
         latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
-        points, weights, spacing = shapes.surface([self._cloud(row) for row in rows])
+        clouds = [self._cloud(row) for row in rows]
+        colors = [json.loads(row["color"]) for row in rows[:5] + latest]
+        points, weights, spacing = shapes.surface(clouds)
         votes, clarity = self._votes(described)
         low, high = shapes.bounds(points, weights)
         label, confidence = self._name(votes, float(max(high - low)))
@@ -205,7 +211,9 @@ class Tracks:
             spacing=spacing,
             low=low,
             high=high,
-            colors=np.array([json.loads(row["color"]) for row in rows[:5] + latest]),
+            colors=np.array([color[:3] for color in colors]),
+            accents=np.array([color[-3:] for color in colors]),
+            view_width=float(np.median([extent(cloud.points * (1, 1, 0)) for cloud in clouds[:5]])),
             contrast=float(np.median([row["contrast"] for row in rows[:5]])),
             stands=any(
                 row["stands"] for row in rows if row["quality"] > _GOOD * rows[0]["quality"]

@@ -6,12 +6,22 @@ from robomem.geometry import Array
 
 WELL_LIT = 30, 240  # the lightness between which colours can be told apart
 _BLACK, _WEIGHTS = (0, 128, 128), (0.5, 1, 1)  # lightness counts half, as shade varies
+_VIVID = 0.3  # the share of a thing that gives its accent
 _LIGHT = 1.7  # the most times by which another light makes a colour paler or deeper
 
 
 def color_gap(a: Array, b: Array) -> Array:
     """The distance between colours (..., 3)."""
     return np.asarray(np.linalg.norm(np.subtract(a, b, dtype=float) * _WEIGHTS, axis=-1))
+
+
+def accent(colors: Array) -> Array:
+    """The middle of the most colourful of colours (N, 3).
+
+    The median of a red bowl that is white inside depends on the view. This does not.
+    """
+    chroma = np.linalg.norm(colors[:, 1:] - np.array(_BLACK[1:], float), axis=1)
+    return np.asarray(np.median(colors[chroma >= np.quantile(chroma, 1 - _VIVID)], axis=0))
 
 
 def gap_in_any_light(a: Array, b: Array) -> Array:

@@ -9,7 +9,7 @@ from pydantic import Field
 from robomem.detection import Box, Detection, box_area
 from robomem.geometry import Array
 from robomem.perception.clusters import standing_things
-from robomem.perception.colors import color_gap
+from robomem.perception.colors import accent, color_gap
 from robomem.perception.masks import box_mask, cut_boxes
 from robomem.perception.regions import extent, grown, share
 from robomem.perception.structure import Plane, off_plane
@@ -54,6 +54,7 @@ class Segment:
         points: (N, 3) evenly spread over its visible surface, in the level frame.
         distance: Metres from the camera.
         color: Its median, in 8-bit Lab; `contrast` is its gap from that of what lies round it.
+        accent: The colour of its most colourful part.
         hidden: The grid cells of nearer things, if they would fill a crop of it.
         load: The grid cells of the things that stand on it, which would catch the embedder's eye.
         stands: Whether it is small and rises from a level top, and so is surely some thing.
@@ -67,6 +68,7 @@ class Segment:
     points: Array = field(repr=False)
     distance: float
     color: Array
+    accent: Array
     contrast: float
     hidden: Array | None = field(repr=False)
     stands: bool
@@ -116,6 +118,7 @@ def lift(
                 points=thin(view.points[core], most=300)[0],
                 distance=float(np.median(view.depth[core])),
                 color=color,
+                accent=accent(view.lab[core]),
                 contrast=float(color_gap(color, np.median(view.lab[ring], 0))) if ring.any() else 0,
                 hidden=hidden if share(hidden, mask | hidden) > 0.4 else None,
                 stands=not borders and _stands(view.points[core], mask, planes),

@@ -57,7 +57,7 @@ CREATE TABLE sightings (
     detector_label TEXT,
     detector_score REAL NOT NULL,
     quality REAL NOT NULL,
-    color TEXT NOT NULL,                 -- JSON 8-bit Lab
+    color TEXT NOT NULL,                 -- JSON 8-bit Lab: the median, and perhaps then the accent
     contrast REAL NOT NULL,              -- the distance of that colour from its surroundings'
     stands INTEGER NOT NULL DEFAULT 0,   -- whether it rose from a level top
     labels TEXT,                         -- JSON {name: probability}; NULL if it was not embedded
