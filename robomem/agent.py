@@ -1,5 +1,6 @@
 """The loop that joins a robot, perception, the memory and the planner."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import get_args
@@ -55,7 +56,8 @@ class Agent:
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None
-        self._thinners: dict[str, Thinner] = defaultdict(lambda: Thinner(self._config.thinning))
+        self._thinners = defaultdict[object, Thinner](lambda: Thinner(self._config.thinning))
+        self._has_topic = True
         self._holding = Holding(memory, robot.name if robot else "", self._config.holding)
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
@@ -74,15 +76,15 @@ class Agent:
 
         Args:
             detections: Take the perceiver's place. For an observation, in its first such frame.
-                A frame that has them is always used.
+                A frame that has any is always used.
             attention: "normal" runs the models if the frame is surprising, "close" always, and
                 "glance" only on a visit's first frame: its depth just checks what is known.
         """
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
         frames = frame.mappable if isinstance(frame, Observation) else [frame]
-        needs = [self._need(each) for each in frames]
-        if detections is not None or attention == "close":
+        needs = [self._need(each, attention) for each in frames]
+        if detections or attention == "close":
             needs = [Need.PICTURE] * len(frames)
         if isinstance(frame, Observation):
             if any(need is not Need.NONE for need in needs):
@@ -117,15 +119,19 @@ class Agent:
         """
         config, robot = self._config.questions, self.robot if now is None else None
         planner = Planner(self.memory, config, self._vlm, self._go_and_look if robot else None)
-        return planner.ask(question, robot.now if robot else lambda: now)
+        answer = planner.ask(question, robot.now if robot else lambda: now, self._has_topic)
+        if answer.objects or not re.search(r"\b(?:it|them|they)\b", question.lower()):
+            self._has_topic = bool(answer.objects)
+        return answer
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
         trip = Search(self.memory, self._patrol(), self._config.questions).run(query, priors)
         self._finish()
         return trip
 
-    def _need(self, frame: Frame) -> Need:
-        need = self._thinners[frame.camera].judge(Shot(frame.time, posed_depth(frame)[1]))
+    def _need(self, frame: Frame, attention: Attention) -> Need:
+        thinner = self._thinners[frame.camera, attention == "glance"]  # a glance uses up no turn
+        need = thinner.judge(Shot(frame.time, posed_depth(frame)[1]))
         spared = need is Need.SPARE and self._mapper and self._mapper.can_spare(frame)
         return Need.NONE if spared else need
 

@@ -90,7 +90,8 @@ def week(tmp_path_factory):
         3 * DAY: (MUG,),
         4 * DAY: (MUG, box),
     }
-    with open_memory(tmp_path_factory.mktemp("week") / "m.db") as memory:
+    path = tmp_path_factory.mktemp("week") / "m.db"
+    with open_memory(path, **{"questions.use_vlm": False}) as memory:
         for time, things in visits.items():
             show(memory, tour((DESK, SIDEBOARD, *things), time))
         yield memory
@@ -141,6 +142,21 @@ def week(tmp_path_factory):
         ("What moved on Monday?", "nothing"),
         ("What changed last Sunday?", None),
         ("Where was the mug on the 31st of February?", None),
+        ("Was the mug ever on the sideboard?", True),
+        ("Has the book been on the sideboard?", False),
+        ("Where has the mug been?", "on the desk, on the sideboard"),
+        ("Where did you last see the book?", "on the desk"),
+        ("When did the mug first move?", "2026-03-03T20:00:00+00:00"),
+        ("When was the last time you saw the book?", "2026-03-04T09:00:02+00:00"),
+        ("Was the book missing on Friday?", True),
+        ("Did the mug move before Thursday?", True),
+        ("Has the mug moved from the sideboard since Wednesday?", True),
+        ("Has the mug moved to the sideboard since Wednesday?", False),
+        ("How long was the mug on the sideboard?", 13 * HOUR + 2),
+        ("Are there two mugs?", False),
+        ("Is the mug red?", False),
+        ("Is the mug always on the desk?", None),
+        ("What is in the sideboard?", None),
         ("What can I use to dry my hands?", None),
     ],
 )
@@ -185,6 +201,8 @@ def test_it_is_what_the_last_answer_was_about(week):
         ask("Where is the mug?")
         assert ask("Where was it on Wednesday?").value == "on the sideboard"
         assert ask("What colour is it?").value == "blue"
+        ask("Where is the guitar?")
+        assert ask("Where was it on Monday?").value is None
 
 
 class Scripted:

@@ -65,9 +65,22 @@ def log(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize(("speed", "fewest", "most"), [(0, 19, 21), (1, 36, 41)])
+@pytest.mark.parametrize(("speed", "fewest", "most"), [(0, 19, 22), (1, 36, 42)])
 def test_motion_or_time_makes_a_frame_due(speed, fewest, most):
     assert fewest <= len(used(speed * np.arange(300) / 30)) <= most
+
+
+def test_brisk_but_steady_motion_is_no_leap():
+    assert len(used(np.arange(300) / 10, rate=10)) <= 102
+    assert len(used(np.arange(300) // 3 / 10)) <= 42  # poses at 10 Hz
+    assert used(np.zeros(100))[-1] == 99
+
+
+def test_glances_do_not_starve_the_frames_between_them(memory):
+    agent = robomem.Agent(memory, up="+z")
+    for i, frame in enumerate(film((DESK,), 0, np.zeros(30)) + film(ROOM, 1, np.zeros(90))):
+        agent.observe(frame, attention="normal" if i % 3 else "glance")
+    assert labelled(memory, "mug")
 
 
 def test_sparse_and_short_logs_are_not_thinned():
@@ -87,7 +100,7 @@ def test_a_jump_is_never_passed_over(at):
 
 def test_a_steady_frame_is_preferred():
     rates = np.tile([0.04, 0.04, 0.0], 100)
-    assert not rates[used(np.zeros(300), turns=np.cumsum(rates))[1:]].any()
+    assert not rates[used(np.zeros(300), turns=np.cumsum(rates))[1:-1]].any()
 
 
 def test_a_replay_decodes_few_frames_and_counts_all(memory, log, monkeypatch):

@@ -50,7 +50,7 @@ class GivenEmbedder:
 
 
 class Ours:
-    """It is restarted for each patrol, and writes to its file as always."""
+    """Each patrol is a visit by a new Agent, which writes to its file as always."""
 
     def __init__(self, path: Path, config: Config, texts: Embedder, up: Sequence[float]) -> None:
         self._watch, self._up = Stopwatch(), up

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from robomem.geometry import Array
+from robomem.geometry import Array, invert
 from robomem.settings import Settings
 
 _PATIENCE = 1.4  # how far past its due a frame may be put off, for a steadier one
@@ -27,7 +27,7 @@ class ThinningConfig(Settings):
     steady: float = Field(0.6, gt=0)
     """Radians per second above which a frame is blurred, and a steadier one is waited for."""
     leap: float = Field(0.35, gt=0)
-    """The share of a step or a turn from which one frame's own motion may be a jump of the pose."""
+    """The share of a step or a turn by which a jump of the pose departs from the motion before."""
     gap: float = Field(0.19, gt=0)
     """Seconds between two frames from which they are no video, and both are needed."""
     short: int = Field(90, ge=0)
@@ -58,10 +58,13 @@ class Thinner:
         self._config = config
         self._previous: Shot | None = None
         self._used: Shot | None = None
-        self._was_spare = True
+        self._was_spare, self._step = True, np.eye(4)
 
     def judge(self, shot: Shot) -> Need:
         need = self._need(shot)
+        # Poses may come more slowly than pictures, and so stand still between steps.
+        if self._previous and _motion(self._previous, shot, self._config):
+            self._step = invert(self._previous.world_from_camera) @ shot.world_from_camera
         self._previous = shot
         if need is not Need.NONE:
             self._used, self._was_spare = shot, need is Need.SPARE
@@ -71,9 +74,10 @@ class Thinner:
         config, previous, used = self._config, self._previous, self._used
         if not (config.enabled and previous and used):
             return Need.PICTURE
-        if not 0 < (gap := shot.time - previous.time) < config.gap:
+        if not 0 <= (gap := shot.time - previous.time) < config.gap:
             return Need.PICTURE
-        if _motion(previous, shot, config) > config.leap:
+        expected = Shot(shot.time, previous.world_from_camera @ self._step)
+        if min(_motion(previous, shot, config), _motion(expected, shot, config)) > config.leap:
             return Need.VIDEO
         due = max(_motion(used, shot, config), (shot.time - used.time) / config.interval)
         blurred = _turn(previous, shot) > config.steady * gap
@@ -93,7 +97,11 @@ def needs(shots: Sequence[Shot | None], config: ThinningConfig, *, timed: bool) 
     if not timed and np.median([_motion(*pair, config) for pair in pairwise(posed)]) > config.leap:
         return [Need.PICTURE] * len(shots)
     thinner = Thinner(config)
-    return [thinner.judge(shot) if shot else Need.PICTURE for shot in shots]
+    found = [thinner.judge(shot) if shot else Need.PICTURE for shot in shots]
+    last = max(i for i, shot in enumerate(shots) if shot)
+    if found[last] is not Need.PICTURE:
+        found[last] = Need.VIDEO  # no later frame can stand in for it
+    return found
 
 
 def _motion(a: Shot, b: Shot, config: ThinningConfig) -> float:

@@ -13,6 +13,7 @@ from robomem.models import VLM
 from robomem.planning.config import QuestionConfig
 from robomem.planning.dialogue import Chat, converse
 from robomem.planning.language import Query, parse
+from robomem.planning.language.query import PRONOUNS
 from robomem.planning.language.spans import Span, resolve
 from robomem.planning.recall import pictures
 from robomem.planning.recall.answer import Answer, unknown
@@ -52,8 +53,8 @@ class Planner:
     ) -> None:
         self._memory, self._config, self._given, self._look = memory, config, vlm, look
 
-    def ask(self, question: str, clock: Callable[[], When]) -> Answer:
-        """`clock` tells the time; None stands for the memory's latest."""
+    def ask(self, question: str, clock: Callable[[], When], has_topic: bool) -> Answer:
+        """`clock` gives None for the memory's latest time. `has_topic`: "it" can mean something."""
         planned = self._config.use_vlm and self._memory.config.models.endpoint.plans
         if planned and isinstance(self._vlm, Chat):
             now = self._timeline(clock)
@@ -61,7 +62,9 @@ class Planner:
             answer = converse(
                 self._vlm, question, now.date(now.now), things, lambda q: self._answer(q, clock)
             )
-        elif query := parse(question):
+        elif (query := parse(question)) and query.thing.words in PRONOUNS and not has_topic:
+            answer = unknown(f'I cannot tell what "{query.thing.words}" means')
+        elif query:
             answer = self._answer(query, clock)
         else:
             answer = unknown(_NOT_UNDERSTOOD, "not_understood")

@@ -4,10 +4,11 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from robomem.memory.appearance import COLORS
 from robomem.planning.language.clauses import ASKS, AUXILIARY, clauses
 from robomem.planning.language.mentions import RELATION, RESTS, VIEWPOINT, mention
 from robomem.planning.language.query import ANYTHING, PRONOUNS, Event, Kind, Query
-from robomem.planning.language.spans import without_time
+from robomem.planning.language.spans import COUNTED, without_time
 
 _LONGEST = 300  # characters of a clause
 _EVENTS: dict[Event, str] = {
@@ -67,6 +68,9 @@ _FORMS: list[tuple[Kind, str]] = [
     ("color", rf"(?:what|which) colors? {_BE} {_THING}"),
     ("color", rf"(?:(?:what|which) {_BE} )?(?:the )?(?:\w+ ){{0,2}}colors? o[fn] {_THING}"),
     ("color", rf"(?:what|which) colors? {_THING} (?:{_BE}|{_HAVE}){_PLACE}?"),
+    ("color", rf"{_BE} {_THING} (?P<text>{'|'.join(COLORS)})"),
+    ("count", rf"how many {_THING} {_BE}(?: still)? {_IN_STATE}"),
+    ("which", rf"{_WHICH} {_THING} {_BE}(?: still)? {_IN_STATE}"),
     ("times", rf"how (?:many times|often) {AUXILIARY} {_THING}(?: been| get)? {_EVENT}"),
     ("count", rf"(?:how many|count|(?:what is )?the number of) {_THING}(?: {_HAVE})?{_PLACE}?"),
     ("duration", rf"(?:for )?how long (?:has|have|was|were) {_THING}(?: been)? {_EVENT}(?: for)?"),
@@ -85,15 +89,20 @@ _FORMS: list[tuple[Kind, str]] = [
     ("stayed", rf"{_BE} {_THING}(?: {RESTS})* (?:in|at) the same (?:place|spot)"),
     ("stayed", rf"{_BE} {_THING}(?: still)? where \w+ (?:was|were|left \w+)"),
     ("state", rf"{_BE} {_THING}(?: still| left| fully)* {_IN_STATE}(?: (?P<place>in .+))?"),
+    ("state", rf"(?:did|have) {_WHO} (?P<event>closed?|shut|(?:turn|switch)(?:ed)? off) {_THING}"),
+    ("state", rf"(?:did|have) {_WHO} (?:turn|switch)(?:ed)? {_THING} (?P<event>off)"),
+    ("state", rf"(?:has|have) {_THING} been (?P<event>open|on|off)"),
+    ("happened", rf"{_DID} {_THING}(?: been)? (?P<event>moved?) (?P<way>from|to) (?P<place>.+)"),
     ("state", rf"(?:did|have) {_WHO} (?:leave|left) {_THING} {_IN_STATE}"),
     (
         "happened",
         rf"(?:has|have|did) {_WHO} (?!seen|on |off ){_EVENT} (?P<thing>(?:the|my|our|it)\b.*)",
     ),
-    ("happened", rf"{_DID} {_THING}(?: been| get)? (?!seen|on\b){_EVENT}(?: from .+)?{_PLACE}?"),
+    ("happened", rf"{_DID} {_THING}(?: been| get)? (?!seen|on\b){_EVENT}{_PLACE}?"),
     ("exists", rf"(?:{_BE} there|{_HAVE}|will there be) {_THING}"),
     ("exists", rf"(?:did|have) {_WHO} (?:leave|left|put) {_THING}{_PLACE}"),
     ("exists", rf"(?:{_BE}|will) {_THING}(?: still| be)*(?:{_PLACE}| there| around)"),
+    ("exists", rf"(?:has|have) {_THING} been{_PLACE}"),
     ("which", rf"what(?: {RESTS}| can be (?:found|seen)| {_HAVE}| did {_WHO} {_PUT})*{_PLACE}"),
     ("which", rf"what {_BE} (?P<thing>.*\b(?:object|thing|item)s?){_PLACE}"),
     ("which", rf"{_WHICH} (?!{_BE} ){_THING}(?: {_HAVE})?{_PLACE}"),
@@ -101,12 +110,10 @@ _FORMS: list[tuple[Kind, str]] = [
 ]
 _COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _FORMS]
 
-_USUALLY = re.compile(
-    r" (?:usually|normally|typically|generally|mostly|most often|always|tend to)\b"
-)
+_USUALLY = re.compile(r" (?:usually|normally|typically|generally|mostly|most often|tend to)\b")
 _HABITUAL = re.compile(rf"(?:{_WHERE}|{_ROOM}) (?:do|does) (?!you (?:see|find))")
 _FILLER = re.compile(
-    r",? (?:right now|now|currently|at (?:the moment|present)|exactly|actually|ever|"
+    r",? (?:right now|now|currently|at (?:the moment|present)|exactly|actually|ever|before$|"
     r"altogether|already|"
     r"anywhere|previously|recently|lately|most likely|likely to|likely|probably|going to|"
     r"(?<!the )(?:last|first)|(?:for )?the (?:last|first) time(?!$)|again|"
@@ -116,11 +123,14 @@ _OCCASION = re.compile(r" (?:while|when|after|before|during) .+")
 _SOUGHT = re.compile(
     r"i (?:am looking for|cannot find|(?:have )?lost|(?:have )?misplaced|need(?! to)) (.+)"
 )
+_AT_A_MOMENT = "where", "room", "exists", "state", "which"
+_EVER = re.compile(r"\b(?:ever|previously|before$)\b|\b(?:has|have) (?!you|i|we).+ been\b")
+_NUMBER = re.compile(rf"({COUNTED}|[1-9]\d?) (?!of )(.+)")
 _NO_THING = re.compile(r"(?:this|the) (?:room|house|home|place)")
 _A_QUALITY = re.compile(r"(?:shape|brand|company|material|style|size|pattern|side|text)\b")
 _ROOM_FOR = re.compile(r"^is there (?:enough |any )?(?:room|space)\b")
 _UNSEEABLE = re.compile(
-    r"^(?:where|when|who|why|how (?!many|full|big|large|tall))|"
+    r"^(?:where|when|who|why|did|how (?!many|full|big|large|tall))|"
     r"\b(?:i|we|me|us|should|would|could|might|will|"
     r"can(?= be used| \w+ (?:fit|use)))\b|^can (?!you see)"
 )
@@ -158,6 +168,8 @@ def _typed(clause: str) -> Query | None:
         if (match := form.fullmatch(text)) and (fields := _fields(kind, match, clause)):
             ahead = re.search(r"\b(?:will|going to)\b", clause)
             time = f"coming {time or 'in an hour'}" if ahead else time
+            if not time and kind in _AT_A_MOMENT and _EVER.search(clause):
+                time = "ever"
             return Query(kind=kind, time=time, usually=usually, **fields)
     return None
 
@@ -169,18 +181,27 @@ def _fields(kind: Kind, match: re.Match[str], clause: str) -> dict[str, Any] | N
         return None
     if _NO_THING.fullmatch(phrase) or (kind == "which" and _A_QUALITY.match(phrase)):
         return None
-    if not (thing := mention(f"{phrase} {place}")):
+    number = _NUMBER.fullmatch(phrase) if kind == "exists" else None
+    place = f"at {place}" if parts.get("way") else place
+    if not (thing := mention(f"{number[2] if number else phrase} {place}")):
         return None
     word = parts.get("event") or ""
     word = "moved" if word in ("put", "place", "leave") else word
     event = next((name for name, words in _EVENTS.items() if re.fullmatch(words, word)), None)
-    if kind == "when" and event in (None, "seen"):
-        event = "first seen" if " first " in clause else "seen"
-    of = "all" if re.match(r"(?:all|both|every)\b", phrase) else None
-    of = "any" if re.match(r"(?:any|an?|some)\b", phrase) else of
+    order = re.search(r"\b(first|last) (?:seen?|saw|move|open|appear|time)|\b(first|last)$", clause)
+    of = "all" if re.match(r"all\b|both|every", phrase) or match[0].startswith("are ") else None
+    of = "any" if re.match(r"any|an? |some", phrase) else of
     return {
         "thing": thing,
-        "event": event,
+        "event": "seen" if kind == "when" and not event else event,
         "either": bool(parts.get("either")),
         "of": of if kind == "state" else None,
+        "order": order and (order[1] or order[2]),
+        "way": parts.get("way"),
+        "number": number and _number(number[1]),
+        "text": parts.get("text") or "",
     }
+
+
+def _number(word: str) -> int:
+    return int(word) if word.isdecimal() else COUNTED.split("|").index(word) + 1

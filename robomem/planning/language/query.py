@@ -24,7 +24,7 @@ Kind: TypeAlias = Literal[
 ]
 Relation: TypeAlias = Literal["on", "in", "near", "under", "above", "between"]
 State: TypeAlias = Literal["open", "closed", "on", "off"]
-Event: TypeAlias = Literal["seen", "first seen", "moved", "appeared", "disappeared", State]
+Event: TypeAlias = Literal["seen", "moved", "appeared", "disappeared", State]
 
 ANYTHING = "thing"
 PRONOUNS = "it", "them"
@@ -60,11 +60,14 @@ class Mention(Settings):
 class Query(Settings):
     """
     Attributes:
-        time: In words, such as "yesterday morning". None is now, or for a history, ever.
+        time: In words, such as "yesterday morning" or "ever". None is now, or for a history, ever.
         event: The state that is asked about, or what is to have happened. None is any change.
         either: Whether a state's name is wanted, as in "open or closed?", and not a yes or no.
         of: Whether any or all of the things must be in the state. None: the best match.
-        text: For "visual", the question that the VLM gets.
+        order: Whether the first or the last such event or sighting is meant.
+        way: Whether a move must be from the thing's place, or to it.
+        number: For "exists", how many there must be.
+        text: For "visual", the question that the VLM gets. For "color", the one to check.
     """
 
     kind: Kind
@@ -74,6 +77,9 @@ class Query(Settings):
     event: Event | None = None
     either: bool = False
     of: Literal["any", "all"] | None = None
+    order: Literal["first", "last"] | None = None
+    way: Literal["from", "to"] | None = None
+    number: int | None = Field(None, ge=1)
     text: str = ""
 
     @model_validator(mode="after")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-_COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 _NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "half an": 0.5}
-_NUMBERS |= {word: number for number, word in enumerate(_COUNTED.split("|"), start=1)}
+_NUMBERS |= {word: number for number, word in enumerate(COUNTED.split("|"), start=1)}
 _FEW = 2, 4
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
 _PARTS = {  # hours of the day
@@ -82,6 +82,8 @@ def resolve(words: str, now: datetime) -> Span | None:
     """None if the words are no time. A bare weekday or hour is the last, unless after "coming"."""
     ahead = (words := words.lower().strip()).startswith("coming ")
     words = words.removeprefix("coming ")
+    if words == "ever":
+        return Span(_beginning(now), now)
     if not _PHRASE.fullmatch(words):
         return None
     if recent := re.fullmatch(_RECENT, words):
@@ -94,7 +96,7 @@ def resolve(words: str, now: datetime) -> Span | None:
     if words.startswith("since"):
         return Span(first, max(first, now), comparing=True)
     if words.startswith(("until", "by")):
-        return Span(last - _DAY, last)
+        return Span(_beginning(now), last)
     return Span(first, last, all(p.daily for p in points), words.startswith(("between", "from")))
 
 
@@ -103,10 +105,9 @@ def _point(words: str, now: datetime, ahead: bool) -> Span:
     rest = words.replace(named[0], "") if named else words
     day = _date(named[0], now, ahead) if named else _whole_day(now.date(), now)
     if not (hours := _hours(rest)):
-        # "after Monday" goes on from then, and "before Monday" is its eve.
         if "after" in rest:
             return Span(day.until, max(now, day.until + _DAY))
-        return Span(day.since - _DAY, day.since) if "before" in rest else day
+        return Span(_beginning(now), day.since) if "before" in rest else day
     midnight = _whole_day(day.since.date(), now).since
     if named and named[0].endswith("night"):
         hours = _hours(f"{rest} night") or hours
@@ -189,3 +190,7 @@ def _unit(word: str) -> timedelta:
 def _whole_day(day: date, now: datetime, days: int = 1) -> Span:
     midnight = datetime.combine(day, datetime.min.time(), now.tzinfo)
     return Span(midnight, midnight + days * _DAY)
+
+
+def _beginning(now: datetime) -> datetime:
+    return datetime.fromtimestamp(86400, now.tzinfo)

@@ -32,6 +32,10 @@ class Facts:
             return unknown(why)
         subjects = scene.subjects(mention)
         present = [thing for thing in subjects if thing.status == "present"]
+        if kind in ("count", "which") and (state := STATES.get(self._query.event or "")):
+            present = [thing for thing in present if state in thing.state.items()]
+        if not present and (shut := self._unopened()):
+            return unknown(f"I have never seen inside {called(shut)}")
         ways: dict[Kind, Callable[[Sequence[Match]], Answer]] = {
             "where": self._where,
             "room": self._room,
@@ -40,13 +44,15 @@ class Facts:
         }
         if kind not in ways:
             return {"count": self._count, "which": self._which}.get(kind, self._exists)(present)
-        if not present and kind != "color":
+        if not present and kind != "color" and self._query.order != "last":
             return scene.about(subjects[:1], f"I don't know: {self._gone(subjects[0])}.", None, 0)
         return ways[kind](present or subjects)
 
     def _where(self, things: Sequence[Match]) -> Answer:
         best, scene = things[0], self._scene
         place = scene.place(best)
+        if best.status == "missing":
+            return scene.about([best], f"{self._gone(best)}.", place, best.score)
         exactly = "" if place.startswith("at ") else f", at {coordinates(best)}"
         others = f" I know of {len(things) - 1} more." if len(things) > 1 else ""
         sentence = f"{called(best)} {self._is} {scene.place_and_room(best)}{exactly}.{others}"
@@ -70,6 +76,10 @@ class Facts:
 
     def _exists(self, things: Sequence[Match]) -> Answer:
         scene, mention = self._scene, self._mention
+        if self._query.number and things:
+            enough = len(things) >= self._query.number
+            sentence = f"{'Yes' if enough else 'No'}: I know of {len(things)}."
+            return scene.about(things, sentence, enough, _mean_score(things))
         if things:
             sentence = f"Yes, there {self._is} {listed(things[:1])} {scene.place(things[0])}."
             return scene.about(things, sentence, True, things[0].score)
@@ -89,6 +99,8 @@ class Facts:
             why = f"I have not seen whether {called(things[0])} {self._is} {query.event}"
             return self._scene.about(things[:1], f"I don't know: {why}.", None, 0)
         read = read if query.of else read[:1]
+        if query.of == "any":
+            read = [thing for thing in read if thing.state[name] == wanted] or read
         words = [_STATE_WORDS[name, thing.state[name]] for thing in read]
         told = joined(f"{called(t)} {self._is} {w}" for t, w in zip(read, words, strict=True))
         if query.either:
@@ -101,8 +113,22 @@ class Facts:
         if not (chances := self._scene.colors(best)):
             return unknown(f"I have no good view of {called(best)}")
         color = max(chances, key=chances.__getitem__)
-        sentence = f"{called(best)} {self._is} {color}."
-        return self._scene.about([best], sentence, color, best.score * chances[color])
+        sentence, asked = f"{called(best)} {self._is} {color}.", self._query.text
+        value = color == asked if asked else color
+        return self._scene.about([best], sentence, value, best.score * chances[color])
+
+    def _unopened(self) -> Object | None:
+        """The container that a question looks into, if none such has been seen open."""
+        scene, mention = self._scene, self._mention
+        if mention.relation != "in" or scene.is_region(mention.anchors[0]):
+            return None
+        holders = scene.subjects(mention.anchors[0])
+        shut = all(
+            scene.memory.vocabulary[holder.label].device == "container"
+            and not any(p.object.state.get("open") for p in scene.memory.history(holder.id))
+            for holder in holders
+        )
+        return holders[0] if holders and shut else None
 
     def _gone(self, thing: Object) -> str:
         place = self._scene.place(thing)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from robomem.memory.changes import Change, Period, Place
 from robomem.memory.objects import Match, Object
@@ -33,10 +33,10 @@ class Stories:
             return unknown(f"I was not looking {self._query.time}")
         # It may have left the place by which it is named.
         things = [*scene.subjects(self._mention), *scene.subjects(self._mention.bare)]
-        if kind == "duration":
-            return self._duration(things[0])
-        if kind == "when" and self._query.event in (None, "seen", "first seen"):
-            return self._seen(things[0])
+        if kind == "duration" or (kind == "when" and self._query.event in (None, "seen")):
+            answers = (self._duration(t) if kind == "duration" else self._seen(t) for t in things)
+            first = next(answers)
+            return next((a for a in chain([first], answers) if a.value is not None), first)
         changes = self._changes(things)
         if kind == "when":
             return self._when(things[0], changes)
@@ -56,16 +56,22 @@ class Stories:
         return scene.about(about, f"{'Yes' if changes else 'No'}: {told}", bool(changes), sure)
 
     def _changes(self, things: Sequence[Match]) -> list[Change]:
-        ids = {thing.id for thing in things}
+        ids, span = {thing.id for thing in things}, self._span
+        # "Missing" is a state, which may have begun before the time asked about.
+        gone = self._query.event == "disappeared" and self._query.kind in ("happened", "changes")
+        gone = gone and (span is None or (self._query.kind == "happened" and not span.comparing))
+        since, until = self._window()
         changes = [
             change
-            for change in self._memory.changes(*self._window())
+            for change in self._memory.changes(None if gone else since, until)
             if change.object.id in ids and self._is_meant(change) and self._touches(change)
         ]
-        if self._query.event == "disappeared" and self._query.kind != "when" and not self._span:
-            missing = {thing.id for thing in things if thing.status == "missing"}
-            return [*{c.object.id: c for c in changes if c.object.id in missing}.values()]
-        return changes
+        if not gone:
+            return changes
+        moments = self._timeline.moments(span) if span else [until]
+        states = (self._memory.get(c.object.id, moment) for c in changes for moment in moments)
+        missing = {thing.id for thing in states if thing and thing.status == "missing"}
+        return [*{c.object.id: c for c in changes if c.object.id in missing}.values()]
 
     def _window(self) -> tuple[float | None, float]:
         """The times between which a change must have been noticed."""
@@ -87,7 +93,10 @@ class Stories:
         return event in (None, change.kind)
 
     def _touches(self, change: Change) -> bool:
-        ends = [_at(change.object, end) for end in (change.from_, change.to)]
+        ways = {"from": change.from_, "to": change.to}
+        ends = [
+            _at(change.object, end) for way, end in ways.items() if self._query.way in (None, way)
+        ]
         return any(self._scene.is_placed(thing, self._mention) for thing in ends)
 
     def _told(self, change: Change) -> str:
@@ -105,7 +114,7 @@ class Stories:
         if not changes:
             why = f"I have not noticed that {called(thing)} was {self._query.event}"
             return self._scene.about([thing], f"I don't know: {why}.", None, 0)
-        last = changes[-1]
+        last = changes[0 if self._query.order == "first" else -1]
         sentence = f"{self._told(last)} between {dated(last.after)} and {dated(last.before)}."
         return self._scene.about([last.object], sentence, last.before.isoformat(), thing.score)
 
@@ -124,7 +133,7 @@ class Stories:
         periods = [p for p in self._periods(thing) if self._holds(p.object, None)]
         if not periods:
             return unknown(f"I have not seen {called(thing)}{self._mention.place} in that time")
-        first = self._query.event == "first seen"
+        first = self._query.order == "first"
         period = periods[0 if first else -1]
         time = period.since if first else period.object.last_seen
         sentence = f"I {'first' if first else 'last'} saw {called(thing)} on {dated(time)}"
@@ -132,7 +141,7 @@ class Stories:
         return self._scene.about([period.object], sentence, time.isoformat(), thing.score)
 
     def _duration(self, thing: Match) -> Answer:
-        """Of the last unbroken time in which it was so, counted from the first evidence."""
+        """Of the last unbroken time in which it was so, or of all within a span."""
         periods, event = self._periods(thing), self._query.event
         spot = None if event or self._mention.relation else self._scene.place(thing)
 
@@ -145,14 +154,26 @@ class Stories:
         how += f" {spot}" if spot else self._mention.place
         if not runs:
             return unknown(f"I have not seen {called(thing)}{how}")
-        first, last = runs[-1][0], runs[-1][-1]
-        goes_on = last is periods[-1]
-        end = self._scene.at if goes_on else last.object.last_checked.timestamp()
-        end = min(end, last.until.timestamp()) if last.until else end
-        seconds = int(end - first.since.timestamp())
+        runs = runs if self._span else runs[-1:]
+        first, last = runs[0][0], runs[-1][-1]
+        goes_on = last.until is None or last.until.timestamp() > self._timeline.now
+        seconds = int(sum(self._length(run[0], run[-1]) for run in runs))
         sentence = f"{called(thing)} {'has been' if goes_on else 'was'}{how} for {lasting(seconds)}"
         sentence += f", counted from when I first saw it so, on {dated(first.since)}."
         return self._scene.about([last.object], sentence, seconds, min(thing.score, _NOTHING_SEEN))
+
+    def _length(self, first: Period, last: Period) -> float:
+        """From the first evidence to the last visit before any against it, within the span."""
+        since, end = first.since.timestamp(), self._timeline.now
+        if last.until and (until := last.until.timestamp()) <= end:
+            visits = [moment for moment in self._timeline.moments() if moment < until]
+            end = max([*visits, min(last.object.last_checked.timestamp(), until)])
+        if self._span:
+            since, end = (
+                max(since, self._span.since.timestamp()),
+                min(end, self._span.until.timestamp()),
+            )
+        return max(0.0, end - since)
 
     def _periods(self, thing: Object) -> list[Period]:
         """Those that had begun by the time asked about, with the last as it was known then."""

@@ -13,7 +13,7 @@ from robomem.planning.recall.timeline import Timeline
 
 _UNWATCHED = 0.85, 0.55  # trust in the visits on either side of a time, if they agree and if not
 _STALE = 0.75  # the chance of having stayed, below which the sentence says when it was seen
-_MOST = 14  # moments
+_MOST = 100  # moments
 
 
 def recall(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> Answer:
@@ -32,7 +32,9 @@ def recall(scene: Scene, timeline: Timeline, query: Query, span: Span | None) ->
         return stories.Stories(scene, timeline, query, span).answer()
     if span is None:
         return _present(scene, query)
-    if moments := timeline.moments(span)[-_MOST:]:
+    if len(moments := timeline.moments(span)) > _MOST:
+        return unknown(f"that time holds over {_MOST} visits, so ask about a shorter one")
+    if moments:
         return _watched([_then(scene, query, m) for m in moments], moments, timeline, query)
     return _unwatched(scene, timeline, query, span)
 
