@@ -26,6 +26,7 @@ from robomem.planning.language import Query
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
 from robomem.planning.sites import RoomPriors
+from robomem.planning.value import Rule, ValueOfInformation
 from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
@@ -39,6 +40,7 @@ class Agent:
         up: Which way is up, such as "+z", for frames of your own in a new memory.
         perceiver: Replaces the built-in detector and depth clusters.
         vlm: Replaces the one that the settings name, for questions.
+        rule: Replaces the value of information, in deciding when to look and when to answer.
     """
 
     def __init__(
@@ -48,11 +50,19 @@ class Agent:
         *,
         perceiver: Perceiver | None = None,
         vlm: VLM | None = None,
+        rule: Rule | None = None,
         up: str | Sequence[float] | None = None,
     ) -> None:
         self.memory, self.robot = memory, robot
         self._config = Config(**dict(memory.config))
         self._perceiver, self._vlm = perceiver, vlm
+        if self._config.perception == "oracle" and perceiver is None:
+            raise InputError(
+                "Oracle perception needs a simulator's truth, which an agent never reads.",
+                "Leave `perception` at 'real', but for `robomem eval questions`.",
+            )
+        questions = self._config.questions
+        self._rule = rule or ValueOfInformation(questions.worth, questions.depth)
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None
@@ -118,14 +128,16 @@ class Agent:
         A robot goes to look if that is worth the way. With `now`, the memory answers as of then.
         """
         config, robot = self._config.questions, self.robot if now is None else None
-        planner = Planner(self.memory, config, self._vlm, self._go_and_look if robot else None)
+        look = self._go_and_look if robot else None
+        planner = Planner(self.memory, config, self._rule, self._vlm, look)
         answer = planner.ask(question, robot.now if robot else lambda: now, self._has_topic)
         if answer.objects or not re.search(r"\b(?:it|them|they)\b", question.lower()):
             self._has_topic = bool(answer.objects)
         return answer
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
-        trip = Search(self.memory, self._patrol(), self._config.questions).run(query, priors)
+        search = Search(self.memory, self._patrol(), self._config.questions, self._rule)
+        trip = search.run(query, priors)
         self._finish()
         return trip
 

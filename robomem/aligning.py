@@ -8,6 +8,7 @@ from robomem.errors import InputError
 from robomem.frame import Frame
 from robomem.geometry import Array, Vector, invert, level_from_world
 from robomem.logs import Log
+from robomem.logs.prefetch import prefetched
 from robomem.memory.fit import Scan
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory
@@ -65,4 +66,5 @@ def place(log: Log, visit: Visit, memory: Memory, align: bool) -> Array | None:
 def _sample(log: Log, up: Vector, memory: Memory) -> list[Scan]:
     entries = np.unique(np.linspace(0, len(log) - 1, _SAMPLE).astype(int)).tolist()
     items = (item for entry in entries for item in islice(log.frames(skip=entry), 1))
-    return [Scan.of(View(f, up, memory.config.view)) for f in items if isinstance(f, Frame)]
+    with prefetched(items) as coming:
+        return [Scan.of(View(f, up, memory.config.view)) for f in coming if isinstance(f, Frame)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from robomem.config_text import read_values, validated
 from robomem.memory.config import MemoryConfig
@@ -15,6 +15,8 @@ from robomem.skills.motion import DrivingConfig
 
 
 class Config(MemoryConfig):
+    perception: Literal["real", "oracle"] = "real"
+    """With "oracle", a simulator outlines and names things. Only benchmarks can give that."""
     body: BodyConfig = BodyConfig()
     holding: HoldingConfig = HoldingConfig()
     driving: DrivingConfig = DrivingConfig()

@@ -80,3 +80,11 @@ class SimulatedRobot(Robot, Protocol):
 
     @property
     def world(self) -> World: ...
+
+
+@runtime_checkable
+class Masking(Protocol):
+    """A simulated robot that can serve oracle perception."""
+
+    def true_masks(self) -> dict[str, Array]:
+        """The pixels (H, W) of each object that the main camera sees now, by the object's id."""

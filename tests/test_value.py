@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import robomem
-from robomem.planning.value import Problem, decide, values
+from robomem.planning.value import Problem, ValueOfInformation, values
 from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, open_memory, show, tour
 from stage_robot import StageRobot
 
@@ -55,8 +55,8 @@ def test_values_equal_those_of_the_best_of_all_policies(seed):
 def test_looking_ahead_finds_a_trip_that_no_single_look_repays():
     costs, always = np.vstack([np.full((3, 3), 0.5), np.full(3, 8)]), np.ones(3, bool)
     problem = Problem(np.ones(3), np.zeros((0, 3)), np.eye(3), always, always, costs)
-    assert decide(problem, "abc", WORTH, depth=1)[0] is None
-    action, options = decide(problem, "abc", WORTH, depth=3)
+    assert ValueOfInformation(WORTH, 1).decide(problem, "abc")[0] is None
+    action, options = ValueOfInformation(WORTH, 3).decide(problem, "abc")
     assert (action, options[0].action, options[0].value) == (0, "a", 11.5)
 
 

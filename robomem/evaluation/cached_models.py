@@ -19,7 +19,7 @@ from robomem.detection import Detection
 from robomem.evaluation import provenance
 from robomem.evaluation.cache import Cache, Entry, Save
 from robomem.geometry import Array
-from robomem.models import Detector, Embedder, ModelConfig, Models
+from robomem.models import VLM, Detector, Embedder, ModelConfig, Models
 from robomem.settings import is_class_path
 
 _KEPT_MODELS = 4  # so that a sweep over many models does not fill the memory
@@ -63,6 +63,13 @@ class SharedModels(Models):
         model = _Model("detector", self.config.model_copy(update={"embedder": None}), self._threads)
         return CachedDetector(model, self._cache) if self._cache else model.real
 
+    @cached_property
+    def vlm(self) -> VLM:
+        if self.config.endpoint.url:  # a server's model may change under its name
+            return super().vlm
+        model = _Model("vlm", self.config.model_copy(update={"embedder": None}), self._threads)
+        return CachedVLM(model, self._cache) if self._cache else model.real
+
 
 class _Model:
     """What decides a model's outputs, and the model itself once it is needed."""
@@ -71,7 +78,7 @@ class _Model:
     loading_seconds: ClassVar[float] = 0.0
 
     def __init__(
-        self, role: Literal["embedder", "detector"], config: ModelConfig, threads: int
+        self, role: Literal["embedder", "detector", "vlm"], config: ModelConfig, threads: int
     ) -> None:
         self._role, self._config = role, config
         name: str = getattr(config, role)
@@ -165,6 +172,25 @@ class CachedDetector:
                 Detection(tuple(box), label, score, entry.array(f"mask/{i}") if masked else None)
                 for i, (box, label, score, masked) in enumerate(entry.record)
             ]
+
+
+class CachedVLM:
+    def __init__(self, model: _Model, cache: Cache) -> None:
+        self._model, self._cache = model, cache
+
+    def score(self, question: str, answers: Sequence[str], images: Sequence[Array] = ()) -> Array:
+        return np.array(self._ask("score", images, question, list(answers)))
+
+    def reply(self, question: str, images: Sequence[Array] = ()) -> str:
+        return str(self._ask("reply", images, question))
+
+    def _ask(self, method: str, images: Sequence[Array], *words: Any) -> Any:
+        def make(_: Save) -> Any:
+            return getattr(self._model.real, method)(*words, images)
+
+        inputs = words, [_fingerprint(image) for image in images]
+        with self._model.ask(self._cache, method, inputs, make) as entry:
+            return entry.record
 
 
 def _arithmetic(config: ModelConfig) -> list[Any]:

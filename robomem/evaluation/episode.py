@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from robomem.config import Config
 from robomem.connection import connect
 from robomem.errors import InputError
 from robomem.evaluation import cached_models, provenance
-from robomem.evaluation.cache import Cache
+from robomem.evaluation.cache import Cache, Save
 from robomem.evaluation.history import History, Record, open_history
 from robomem.evaluation.suite import Variant
 from robomem.memory.memory import Memory
@@ -87,8 +89,29 @@ class Episode:
             code: The modules and packages that `play` depends on, so that edits elsewhere keep the
                 history. By default, all the code of the run.
         """
+        key = self._key(name, settings, code)
+        return self._opened.enter_context(closing(open_history(self._any_cache(), key, play)))
+
+    def kept_file(
+        self,
+        name: str,
+        write: Callable[[], Path],
+        *,
+        settings: Any,
+        code: Sequence[str] | None = None,
+    ) -> bytes:
+        """A file, such as a week's memory, that is written once. The rest is as for `history`."""
+
+        def make(save: Save) -> None:
+            save("file", np.fromfile(write(), np.uint8))
+
+        key = self._key(name, settings, code)
+        with closing(self._any_cache().get("histories", key, make)) as entry:
+            return entry.array("file").tobytes()
+
+    def _key(self, name: str, settings: Any, code: Sequence[str] | None) -> str:
         digests = self._code if code is None else {m: provenance.module_digest(m) for m in code}
-        key = provenance.digest(
+        return provenance.digest(
             name,
             self.seed,
             provenance.robot_identity(self.robot),
@@ -99,8 +122,9 @@ class Episode:
             provenance.library_versions(),
             self._threads,
         )
-        cache = self._cache or Cache(self.scratch / "uncached", gigabytes=0)
-        return self._opened.enter_context(closing(open_history(cache, key, play)))
+
+    def _any_cache(self) -> Cache:
+        return self._cache or Cache(self.scratch / "uncached", gigabytes=0)
 
     @staticmethod
     def clock() -> float:

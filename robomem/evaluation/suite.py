@@ -65,7 +65,7 @@ class Suite(ABC):
 
     def perception(self, variant: Variant, config: Config) -> str:
         """Whether the agent's perception is "real", or an "oracle" fed by the simulator."""
-        return "real"
+        return config.perception
 
 
 def load_suite(name: str) -> Suite:

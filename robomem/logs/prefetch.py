@@ -1,10 +1,11 @@
-"""Decoding a log's needed frames a little ahead of their use."""
+"""Decoding a log's frames a little ahead of their use."""
 
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 from warnings import catch_warnings
 
 from robomem.frame import Frame
@@ -12,6 +13,7 @@ from robomem.logs.log import Dropped, Log
 from robomem.logs.thinning import Need
 
 _AHEAD = 3  # frames
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -51,28 +53,28 @@ def stretches(log: Log, needs: Sequence[Need], skip: int) -> Generator[Stretch, 
         yield stretch
 
 
-class Prefetched:
-    """The same stretches in the same order, made by another thread."""
+class Prefetched(Generic[_T]):
+    """The same items in the same order, made by another thread."""
 
-    def __init__(self, source: Iterator[Stretch], thread: ThreadPoolExecutor) -> None:
+    def __init__(self, source: Iterator[_T], thread: ThreadPoolExecutor) -> None:
         self._source, self._thread = source, thread
         self._coming = deque(self._ask() for _ in range(_AHEAD))
 
-    def __iter__(self) -> "Prefetched":
+    def __iter__(self) -> "Prefetched[_T]":
         return self
 
-    def __next__(self) -> Stretch:
+    def __next__(self) -> _T:
         self._coming.append(self._ask())
-        if (stretch := self._coming.popleft().result()) is None:
+        if (item := self._coming.popleft().result()) is None:
             raise StopIteration
-        return stretch
+        return item
 
-    def _ask(self) -> Future[Stretch | None]:
+    def _ask(self) -> Future[_T | None]:
         return self._thread.submit(lambda: next(self._source, None))
 
 
 @contextmanager
-def prefetched(source: Iterator[Stretch]) -> Iterator[Prefetched]:
+def prefetched(source: Iterator[_T]) -> Iterator[Prefetched[_T]]:
     """The thread has ended when the block is left."""
     # The decoders switch the process's warning filters, which two threads could leave switched.
     with catch_warnings(), ThreadPoolExecutor(1, "robomem-decode") as thread:

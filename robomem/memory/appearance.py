@@ -5,7 +5,7 @@ import json
 import cv2
 import numpy as np
 
-from robomem.geometry import Array
+from robomem.geometry import Array, Vector, level_from_world
 from robomem.memory.pictures import decode_picture
 from robomem.memory.store import Store
 from robomem.models import Embedder
@@ -34,6 +34,10 @@ _VIEWS = """SELECT sightings.time, keyframe, box, color, {} FROM tracks
     ORDER BY quality DESC, sightings.id LIMIT ?"""
 _EMBEDDED = _VIEWS.format("vector", "JOIN embeddings ON sighting = sightings.id AND model = ?")
 _PICTURED = _VIEWS.format("jpeg", "JOIN pictures USING (keyframe)")
+_BEST_POSE = """SELECT pose FROM sightings JOIN keyframes ON keyframes.id = keyframe
+    WHERE track = (SELECT track FROM stays JOIN tracks ON id = track WHERE object = ? AND shown
+        ORDER BY first_seen DESC LIMIT 1)
+    ORDER BY quality DESC, sightings.id LIMIT 1"""
 
 
 def color_of(store: Store, embedded: Array, object_id: str) -> dict[str, float]:
@@ -62,6 +66,12 @@ def pictures_of(
         if (picture := decode_picture(jpeg)[top:bottom, left:right]).size:
             views.append((time, keyframe, picture))
     return views
+
+
+def best_eye(store: Store, object_id: str, up: Vector) -> Array:
+    """Where the camera stood for its best view in its latest place, in the level frame."""
+    pose = np.frombuffer(store.value(_BEST_POSE, object_id), "<f8").reshape(4, 4)
+    return np.asarray(level_from_world(up) @ pose)[:3, 3]
 
 
 def embed_colors(embedder: Embedder) -> Array:

@@ -48,6 +48,8 @@ class IdentityConfig(Settings):
     likeness: LikenessConfig = LikenessConfig()
     size_ratio: float = Field(2.0, gt=1)
     """The most by which their sizes may differ."""
+    coincidence: float = Field(2.5, ge=0)
+    """Nats for a move, if a thing came while one that is surely of its name went."""
     settles_after: float = Field(3600, ge=0)
     """Seconds for which a link gives way to a better candidate."""
 
@@ -120,23 +122,18 @@ class Identity:
         earlier = [self._tracks[old] for (old,) in rows if old != new.id]
         vocabulary, config = self._tracks.vocabulary, self._config.likeness
         odds = max((likeness(old, new, vocabulary, config) for old in earlier), default=-math.inf)
-        odds = min(odds, _TWINS + timing) if (timing := self._timing(leader, new.id)) < 0 else odds
         # Only where things tend to go tells twins apart.
         ways = [math.dist(old.middle, new.middle) for old in (self._tracks[leader], *earlier)]
+        came = stays.of_track(self._store, new.id)[0]
+        before = [s for s in stays.of_track(self._store, leader) if s.last_seen < came.first_seen]
+        if before and (left := before[-1]).gone_at is not None:
+            if came.empty_before is None:
+                odds = min(odds, _timing(left.last_seen, left.gone_at, came.first_seen))
+            elif came.empty_before < left.gone_at and ways[0] > _SAME_SPOT:
+                named = vocabulary.agreement(self._tracks[leader].votes, new.votes)
+                odds += self._config.coincidence * named
         odds += _RETURN * (min(ways) < _SAME_SPOT)
         return odds + _NEXT_TO / (1 + ways[0]) if odds > 0 else None
-
-    def _timing(self, leader: str, follower: str) -> float:
-        """Nats against a follower that was discovered right after the leader's last sighting.
-
-        It may have stood there all along, while the leader had much longer in which to leave.
-        """
-        came = stays.of_track(self._store, follower)[0]
-        before = [s for s in stays.of_track(self._store, leader) if s.last_seen < came.first_seen]
-        if came.empty_before is not None or not before or (left := before[-1]).gone_at is None:
-            return 0.0
-        share = (came.first_seen - left.last_seen) / max(left.gone_at - left.last_seen, 1e-3)
-        return min(0.0, math.log(share / _FAIR_SHARE))
 
     def _can_link(self, leader: str, follower: str) -> bool:
         """A thing is in one place at a time, and must be seen to have left it."""
@@ -160,3 +157,12 @@ class Identity:
             side == other or (old.gone_at is not None and old.last_seen < new.first_seen)
             for (old, side), (new, other) in pairwise(both)
         )
+
+
+def _timing(last_seen: float, gone_at: float, discovered: float) -> float:
+    """The most odds for a follower that was discovered right after the leader's last sighting.
+
+    It may have stood there all along, while the leader had much longer in which to leave.
+    """
+    share = (discovered - last_seen) / max(gone_at - last_seen, 1e-3)
+    return _TWINS + math.log(share / _FAIR_SHARE) if share < _FAIR_SHARE else math.inf

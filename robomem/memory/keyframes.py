@@ -21,6 +21,7 @@ _MAP = "main"  # every visit shares one world frame
 _STOREY = 1.2  # metres of camera height within which keyframes share a floor
 _REACH = 8.0  # metres within which a keyframe may have seen the same things
 _MOST_NEARBY = 500
+_SAME_VIEW = 0.25  # metres, and radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,15 @@ class Keyframes:
         """Oldest first."""
         rows = self._store.rows("SELECT id FROM keyframes ORDER BY time, ingest")
         return (self._load(row["id"]) for row in rows)
+
+    def latest_views(self) -> Iterator[Keyframe]:
+        """Oldest first, without those that a later one from much the same pose has outdated."""
+        rows = self._store.rows("SELECT id, pose FROM keyframes ORDER BY time, ingest")
+        latest: dict[tuple[float, ...], int] = {}
+        for i, row in enumerate(rows):
+            pose = level_pose(self.level_from_world, row["pose"])
+            latest[(*np.rint(pose[:3, 2:].ravel() / _SAME_VIEW),)] = i
+        return (self._load(rows[i]["id"]) for i in sorted(latest.values()))
 
     def forget_cache(self) -> None:
         for cached in (self._nearby, self._reference, self.load):

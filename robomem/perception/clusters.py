@@ -4,10 +4,18 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes, distance_transform_edt, label
+from scipy.ndimage import distance_transform_edt, label
 
 from robomem.geometry import Array
-from robomem.perception.regions import bounds, extent, grown, share, surface_labels, surfaces
+from robomem.perception.regions import (
+    bounds,
+    extent,
+    filled,
+    grown,
+    share,
+    surface_labels,
+    surfaces,
+)
 from robomem.perception.structure import Plane, covered, off_plane
 from robomem.perception.view import View
 
@@ -59,7 +67,7 @@ def _side_by_side(part: Array, contact: Array) -> list[Array]:
     """Split things that touch at the neck between them. Each must stand on the support itself."""
     left, top, right, bottom = bounds(part)
     window = np.s_[top:bottom, left:right]
-    inner = distance_transform_edt(np.pad(binary_fill_holes(grown(grown(part, 2), -2)[window]), 1))
+    inner = distance_transform_edt(np.pad(filled(grown(grown(part, 2), -2)[window]), 1))
     inner = inner[1:-1, 1:-1]
     for neck in np.arange(2, _NECK * inner.max()):
         cores, count = label(inner > neck)
@@ -127,7 +135,7 @@ def flat_things(view: View, plane: Plane, min_cells: int) -> list[Array]:
     for patch in plain:
         if np.linalg.norm(np.median(lab[patch], axis=0) - ground) < _CONTRAST:
             rest &= ~patch
-    solid = binary_fill_holes(rest & grown(plane.mask, -2))
+    solid = filled(rest & grown(plane.mask, -2))
     patches = surfaces(view.depth, grown(grown(solid, -4), 4) & view.valid, 10 * min_cells)
     outlined = grown(edges, 1) & grown(plane.mask, -1)
     return [
@@ -147,7 +155,7 @@ def protrusions(view: View, mask: Array, min_cells: int) -> list[Array]:
     lab = view.lab * np.array([0.35, 1, 1])  # shade says little
     distance = np.linalg.norm(lab - np.median(lab[mask], axis=0), axis=-1)
     different = grown(grown(mask & (distance > _CONTRAST), 1), -1)
-    solid = grown(grown(binary_fill_holes(different), -2), 2) & mask
+    solid = grown(grown(filled(different), -2), 2) & mask
     creases = grown(_creases(view), 2)
     usual = share(creases, mask)  # noise makes creases everywhere
     return [

@@ -29,6 +29,8 @@ class LabelConfig(Settings):
     detector_weight: float = Field(2.5, ge=0)
     """Logits added to the names that agree with the detector, and half as many taken from
     those that say there is no thing."""
+    trust_detector: bool = False
+    """Whether the names that the detector or perceiver gives are kept as they are."""
     standing_weight: float = Field(4.0, ge=0)
     """Logits taken from "wall", "shadow" and the like, for a small thing that stands on a top."""
     size_weight: float = Field(5.0, ge=0)
@@ -59,7 +61,7 @@ class Describer:
         self, segment: Segment, crop: Array, embedding: Array, keep_label: bool
     ) -> Description:
         baseline = self.baseline(embedding)
-        if keep_label and segment.label:
+        if (keep_label or self._config.trust_detector) and segment.label:
             return Description(crop, embedding, baseline, {segment.label: max(segment.score, 0.01)})
         size = extent(segment.points)
         labels = self.labels(

@@ -18,7 +18,7 @@ class QuestionConfig(Settings):
     """Of stopping for a close look."""
     picture_cost: float = Field(8.0, ge=0)
     """Of showing the VLM one stored picture."""
-    pictures: int = Field(6, ge=1, le=12)
+    pictures: int = Field(6, ge=1, le=100)
     """The most that it is shown for one question."""
     use_vlm: bool = True
     """False never loads the VLM: what needs it is not known."""

@@ -21,13 +21,14 @@ from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.tenses import is_ahead, recall
 from robomem.planning.recall.timeline import Timeline
 from robomem.planning.sites import RoomPriors
-from robomem.planning.value import Option
+from robomem.planning.value import Option, Rule
 
 _NOT_UNDERSTOOD = (
     "I understand questions about where things are, what they are like and what changed"
 )
 _PRESENT = "where", "room", "count", "exists", "which", "state"
 _UP_TO_NOW = "happened", "stayed", "duration"
+_SETTLED = {"happened": True, "stayed": False}  # answers that no look can undo
 _PRIOR_RANGE = 2.0  # nats by which the VLM may favour or disfavour a room
 
 
@@ -48,10 +49,12 @@ class Planner:
         self,
         memory: Memory,
         config: QuestionConfig,
+        rule: Rule,
         vlm: VLM | None,
         look: Callable[[Query, RoomPriors], Trip] | None,
     ) -> None:
         self._memory, self._config, self._given, self._look = memory, config, vlm, look
+        self._rule = rule
 
     def ask(self, question: str, clock: Callable[[], When], has_topic: bool) -> Answer:
         """`clock` gives None for the memory's latest time. `has_topic`: "it" can mean something."""
@@ -78,6 +81,10 @@ class Planner:
             return unknown(f'I cannot tell when "{query.time}" is', "not_understood")
         if not (self._look and self._needs_the_present(query, span, timeline)):
             return self._recall(query, span, timeline)
+        if query.kind in _SETTLED and query.event != "disappeared":
+            answer = self._recall(query, span, timeline)
+            if answer.value is _SETTLED[query.kind]:
+                return answer
         trip = self._look(query, self._room_priors)
         timeline = self._timeline(clock)
         span = span and replace(span, until=max(span.until, timeline.date(timeline.now)))
@@ -124,7 +131,9 @@ class Planner:
                 "pictures may not leave this machine: models.endpoint.send_images is off"
             )
         since = timeline.start_of(moments[-1])
-        return pictures.Pictures(scene, self._vlm, self._config).answer(text, thing, since)
+        return pictures.Pictures(scene, self._vlm, self._config, self._rule).answer(
+            text, thing, since
+        )
 
     def _room_priors(self, words: str) -> dict[str, float]:
         """By the VLM, less its liking for each room's name whatever is sought."""

@@ -8,6 +8,7 @@ V scales with the belief, so beliefs are left unnormalised, and each level of th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -52,15 +53,24 @@ def values(problem: Problem, worth: float, depth: int) -> tuple[float, Array]:
     return float(tree.answering(belief)[0]), tree.acting(belief, *start, depth)[0]
 
 
-def decide(
-    problem: Problem, actions: Sequence[str], worth: float, depth: int
-) -> tuple[int | None, list[Option]]:
-    """The action to take, or None to answer; and all the options, best first."""
-    answering, acting = values(problem, worth, depth)
-    rows = [(ANSWER, 0, answering), *zip(actions, problem.costs[-1], acting, strict=True)]
-    options = [Option(name, round(float(c), 2), round(float(v), 2)) for name, c, v in rows]
-    best = int(acting.argmax()) if acting.max(initial=-np.inf) > answering + 1e-9 else None
-    return best, sorted(options, key=lambda option: -option.value)
+class Rule(Protocol):
+    """Decides whether to drive somewhere, to show the VLM a picture, or to answer."""
+
+    def decide(self, problem: Problem, actions: Sequence[str]) -> tuple[int | None, list[Option]]:
+        """The action to take, or None to answer; and any options that it weighed, best first."""
+
+
+@dataclass(frozen=True)
+class ValueOfInformation:
+    worth: float
+    depth: int
+
+    def decide(self, problem: Problem, actions: Sequence[str]) -> tuple[int | None, list[Option]]:
+        answering, acting = values(problem, self.worth, self.depth)
+        rows = [(ANSWER, 0, answering), *zip(actions, problem.costs[-1], acting, strict=True)]
+        options = [Option(name, round(float(c), 2), round(float(v), 2)) for name, c, v in rows]
+        best = int(acting.argmax()) if acting.max(initial=-np.inf) > answering + 1e-9 else None
+        return best, sorted(options, key=lambda option: -option.value)
 
 
 class _Tree:

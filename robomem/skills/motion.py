@@ -69,7 +69,7 @@ class Pilot:
 
     def recall(self, keyframes: Keyframes) -> None:
         """Start from the map of earlier visits. What has changed since is put right on sight."""
-        for keyframe in keyframes:
+        for keyframe in keyframes.latest_views():
             self.occupancy.add(keyframe.as_frame(), (0, 0, 1))
         for path in keyframes.paths(self.robot.name):
             for xy in np.concatenate([path, *np.linspace(path[:-1], path[1:], 4)])[:, :2]:

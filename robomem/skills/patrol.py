@@ -76,10 +76,11 @@ class Patrol:
             self._sights.strike_off(aim.patches, self.pilot.view, attention)
             yield aim
 
-    def inspect(self, point: Array) -> bool:
-        """Drive to where a point can be seen well, and look closely."""
-        pilot = self.pilot
-        stand = self._viewpoints.stand_for(point, pilot.routes(), pilot.view.eye[2])
+    def inspect(self, point: Array, stand: Array | None = None) -> bool:
+        """Drive to where a point can be seen well, and look closely. `stand` is such a place."""
+        pilot, routes = self.pilot, self.pilot.routes()
+        if stand is None or routes.to(stand) is None:
+            stand = self._viewpoints.stand_for(point, routes, pilot.view.eye[2])
         if stand is None:
             return False
         pilot.travel(stand)

@@ -15,7 +15,7 @@ from robomem.planning.planner import Trip
 from robomem.planning.recall.answer import called
 from robomem.planning.recall.scene import Scene
 from robomem.planning.sites import Belief, Beliefs, RoomPriors, Site
-from robomem.planning.value import Problem, decide
+from robomem.planning.value import Problem, Rule
 from robomem.skills.patrol import Patrol
 
 _WEIGHED = 10  # sites at a time: those with the most chance for their way
@@ -27,8 +27,8 @@ _EVERYWHERE = "look everywhere"
 
 
 class Search:
-    def __init__(self, memory: Memory, patrol: Patrol, config: QuestionConfig) -> None:
-        self._memory, self._patrol, self._config = memory, patrol, config
+    def __init__(self, memory: Memory, patrol: Patrol, config: QuestionConfig, rule: Rule) -> None:
+        self._memory, self._patrol, self._config, self._rule = memory, patrol, config, rule
         self._pilot, self._trip = patrol.pilot, Trip()
         self._began = self._pilot.robot.now()
 
@@ -37,9 +37,8 @@ class Search:
         reason: str | None = None
         while reason is None:
             sites = self._most_promising(belief)
-            names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * belief.seeking
-            problem, config = self._problem(belief, sites), self._config
-            action, options = decide(problem, names, config.worth, config.depth)
+            names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * bool(belief.unmapped)
+            action, options = self._rule.decide(self._problem(belief, sites), names)
             trip.decisions.append(options)
             if action is None:
                 done = "not_worth_it" if belief.seeking else "checked"
@@ -64,10 +63,7 @@ class Search:
         points = np.reshape([site.point[:2] for site in sites], (-1, 2))
         between = _DETOUR * (cdist(points, points) - _STAND_OFF).clip(min=0)
         costs = np.vstack([between + self._config.look_cost, self._ways(sites)])
-        # Without a look, the answer is the remembered place, or that nothing has changed.
-        remembered = [belief.seeking and site.thing is not None for site in belief.sites]
-        answers = np.array([[*remembered, False, not any(remembered)]])
-        if belief.seeking:
+        if belief.unmapped:
             found = self._config.found_in_place
             hits.append([found * bool(site.found) for site in belief.sites] + [found, 0])
             area = self._pilot.occupancy.open_floor().sum() * self._pilot.occupancy.config.cell**2
@@ -75,7 +71,7 @@ class Search:
             costs = np.column_stack([costs[[*range(len(costs)), -1]], [sweep] * (len(costs) + 1)])
         always = np.ones(len(hits), bool)
         matrix = np.reshape(hits, (len(hits), len(chances)))
-        return Problem(np.array(chances), answers, matrix, always, always, costs)
+        return Problem(np.array(chances), _answers(belief), matrix, always, always, costs)
 
     def _ways(self, sites: Sequence[Site]) -> Array:
         """What it costs to look at each from here; infinite if it cannot be neared."""
@@ -93,7 +89,7 @@ class Search:
             if thing
             else f"I go to look {site.words}."
         )
-        seen = self._patrol.inspect(site.point)
+        seen = self._patrol.inspect(site.point, site.stand)
         if thing:
             now = self._memory.get(thing.id) or thing
             if now.status == "missing" or gap(now, thing) > 0:
@@ -128,6 +124,16 @@ class Search:
 
     def _scene(self) -> Scene:
         return Scene(self._memory, self._pilot.robot.now())
+
+
+def _answers(belief: Belief) -> Array:
+    """Without a look, the answer is the remembered place, or else that there is nothing to find."""
+    nothing = [False] * len(belief.sites) + [False, True]
+    if not (belief.seeking and any(site.thing for site in belief.sites)):
+        return np.array([nothing])
+    if belief.whether:
+        return np.array([np.logical_not(nothing), nothing])
+    return np.array([[bool(site.thing) or site.agrees for site in belief.sites] + [False, False]])
 
 
 def _after_a_miss(belief: Belief, site: Site, seen: bool) -> Belief:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeAlias
 
-from robomem.memory.objects import Evidence, Object
+from robomem.memory.objects import Evidence, Match, Object
 from robomem.planning.value import Option
 
 Value: TypeAlias = bool | int | str | None
+
+_BEST, _STEEPNESS = 0.97, 2  # set by the answers on development seeds
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ def unknown(reason: str, stopped_because: str = "recalled") -> Answer:
     return Answer(f"I don't know: {reason}.", None, 0.0, stopped_because=stopped_because)
 
 
+def trust(thing: Match) -> float:
+    """The chance that a match is the thing that was meant, and is remembered rightly."""
+    return _BEST * (1 - (1 - thing.score) ** _STEEPNESS)
+
+
 def joined(parts: Iterable[str]) -> str:
     *first, last = [*parts] or ["nothing"]
     return f"{', '.join(first)} and {last}" if first else last
@@ -50,9 +57,14 @@ def joined(parts: Iterable[str]) -> str:
 def listed(things: Sequence[Object]) -> str:
     """Such as "an apple, a mug (2) and a vase"."""
     return joined(
-        f"{'an' if label[0] in 'aeiou' else 'a'} {label}" + (f" ({count})" if count > 1 else "")
+        ("" if is_plural(label) else "an " if label[0] in "aeiou" else "a ")
+        + (f"{label} ({count})" if count > 1 else label)
         for label, count in Counter(thing.label for thing in things).items()
     )
+
+
+def is_plural(label: str) -> bool:
+    return label.endswith("s") and not label.endswith(("ss", "us"))
 
 
 def called(thing: Object) -> str:

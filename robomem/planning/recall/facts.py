@@ -4,10 +4,20 @@ from collections.abc import Callable, Sequence
 
 from robomem.memory.objects import Match, Object
 from robomem.planning.language.query import Kind, Query
-from robomem.planning.recall.answer import Answer, called, dated, joined, listed, unknown
+from robomem.planning.recall.answer import (
+    Answer,
+    called,
+    dated,
+    is_plural,
+    joined,
+    listed,
+    trust,
+    unknown,
+)
+from robomem.planning.recall.odds import likeliest
 from robomem.planning.recall.scene import Scene, coordinates
 
-_UNSEEN = 0.5  # the confidence of a "no" that rests only on not having seen the thing
+_UNSEEN = 0.75  # the confidence of a "no" that rests only on not having seen the thing
 _SEEN_GONE = 0.9
 STATES = {
     "open": ("open", True),
@@ -21,7 +31,7 @@ _STATE_WORDS = {meaning: word for word, meaning in STATES.items()}
 class Facts:
     def __init__(self, scene: Scene, query: Query, *, past: bool) -> None:
         self._scene, self._query, self._mention = scene, query, query.thing
-        self._is = "was" if past else "is"
+        self._verbs = ("was", "were") if past else ("is", "are")
 
     def answer(self) -> Answer:
         scene, kind, mention = self._scene, self._query.kind, self._mention
@@ -46,24 +56,28 @@ class Facts:
             return {"count": self._count, "which": self._which}.get(kind, self._exists)(present)
         if not present and kind != "color" and self._query.order != "last":
             return scene.about(subjects[:1], f"I don't know: {self._gone(subjects[0])}.", None, 0)
-        return ways[kind](present or subjects)
+        return ways[kind](
+            likeliest(scene, present)
+            if present and kind in ("where", "room")
+            else present or subjects
+        )
 
     def _where(self, things: Sequence[Match]) -> Answer:
         best, scene = things[0], self._scene
         place = scene.place(best)
         if best.status == "missing":
-            return scene.about([best], f"{self._gone(best)}.", place, best.score)
+            return scene.about([best], f"{self._gone(best)}.", place, trust(best))
         exactly = "" if place.startswith("at ") else f", at {coordinates(best)}"
         others = f" I know of {len(things) - 1} more." if len(things) > 1 else ""
-        sentence = f"{called(best)} {self._is} {scene.place_and_room(best)}{exactly}.{others}"
-        return scene.about(things, sentence, place, best.score)
+        sentence = f"{self._it_is(best)} {scene.place_and_room(best)}{exactly}.{others}"
+        return scene.about(things, sentence, place, trust(best))
 
     def _room(self, things: Sequence[Match]) -> Answer:
         best = things[0]
         if best.room is None:
-            return unknown(f"{called(best)} {self._is} in no room that I know")
-        sentence = f"{called(best)} {self._is} in the {best.room.name}."
-        return self._scene.about(things, sentence, best.room.name, best.score)
+            return unknown(f"{self._it_is(best)} in no room that I know")
+        sentence = f"{self._it_is(best)} in the {best.room.name}."
+        return self._scene.about(things, sentence, best.room.name, trust(best))
 
     def _count(self, things: Sequence[Match]) -> Answer:
         sentence = f"{self._mention}: I know of {len(things)}."
@@ -81,14 +95,16 @@ class Facts:
             sentence = f"{'Yes' if enough else 'No'}: I know of {len(things)}."
             return scene.about(things, sentence, enough, _mean_score(things))
         if things:
-            sentence = f"Yes, there {self._is} {listed(things[:1])} {scene.place(things[0])}."
-            return scene.about(things, sentence, True, things[0].score)
+            sentence = (
+                f"Yes, there {self._be(things[0])} {listed(things[:1])} {scene.place(things[0])}."
+            )
+            return scene.about(things, sentence, True, trust(things[0]))
         if gone := scene.subjects(mention):
             return scene.about(gone, f"No: {self._gone(gone[0])}.", False, _SEEN_GONE)
         if mention.relation and (others := scene.subjects(mention.bare)[:1]):
-            elsewhere = f"The {others[0].label} was last seen {scene.place(others[0])}."
+            elsewhere = f"I last saw {called(others[0])} {scene.place(others[0])}."
             sentence = f"No, not{mention.place}. {elsewhere}"
-            return scene.about(others, sentence, False, max(others[0].score, _UNSEEN))
+            return scene.about(others, sentence, False, max(trust(others[0]), _UNSEEN))
         return scene.about([], f"No, I have not seen any {mention}.", False, _UNSEEN)
 
     def _state(self, things: Sequence[Match]) -> Answer:
@@ -96,26 +112,34 @@ class Facts:
         name, wanted = STATES[query.event or ""]
         read = [thing for thing in things if name in thing.state]
         if not read:
-            why = f"I have not seen whether {called(things[0])} {self._is} {query.event}"
+            why = f"I have not seen whether {self._it_is(things[0])} {query.event}"
             return self._scene.about(things[:1], f"I don't know: {why}.", None, 0)
         read = read if query.of else read[:1]
         if query.of == "any":
             read = [thing for thing in read if thing.state[name] == wanted] or read
         words = [_STATE_WORDS[name, thing.state[name]] for thing in read]
-        told = joined(f"{called(t)} {self._is} {w}" for t, w in zip(read, words, strict=True))
+        told = joined(f"{self._it_is(t)} {w}" for t, w in zip(read, words, strict=True))
         if query.either:
-            return self._scene.about(read, f"{told}.", words[0], read[0].score)
+            return self._scene.about(read, f"{told}.", words[0], trust(read[0]))
         holds = (all if query.of == "all" else any)(t.state[name] == wanted for t in read)
-        return self._scene.about(read, f"{'Yes' if holds else 'No'}: {told}.", holds, read[0].score)
+        return self._scene.about(
+            read, f"{'Yes' if holds else 'No'}: {told}.", holds, trust(read[0])
+        )
 
     def _color(self, things: Sequence[Match]) -> Answer:
         best = things[0]
         if not (chances := self._scene.colors(best)):
             return unknown(f"I have no good view of {called(best)}")
         color = max(chances, key=chances.__getitem__)
-        sentence, asked = f"{called(best)} {self._is} {color}.", self._query.text
+        sentence, asked = f"{self._it_is(best)} {color}.", self._query.text
         value = color == asked if asked else color
-        return self._scene.about([best], sentence, value, best.score * chances[color])
+        return self._scene.about([best], sentence, value, trust(best) * chances[color])
+
+    def _be(self, thing: Object) -> str:
+        return self._verbs[is_plural(called(thing))]
+
+    def _it_is(self, thing: Object) -> str:
+        return f"{called(thing)} {self._be(thing)}"
 
     def _unopened(self) -> Object | None:
         """The container that a question looks into, if none such has been seen open."""
@@ -136,4 +160,4 @@ class Facts:
 
 
 def _mean_score(things: Sequence[Match]) -> float:
-    return sum(thing.score for thing in things) / len(things) if things else _UNSEEN
+    return sum(trust(thing) for thing in things) / len(things) if things else _UNSEEN

@@ -2,20 +2,22 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from robomem.memory.changes import Place
 from robomem.memory.memory import Memory
-from robomem.memory.objects import Object
+from robomem.memory.objects import Match, Object
 from robomem.planning.language.query import Query
 from robomem.planning.language.spans import Span
-from robomem.planning.recall.answer import Answer, called, dated, unknown
+from robomem.planning.recall.answer import Answer, called, dated, trust, unknown
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
 
 KINDS = "where", "room", "exists"
 _SPOT = 0.5  # metres within which positions with no support are one place
 _DAY = 86400
+_WEIGHED = 5  # matches
 
 
 def is_same_place(thing: Object, place: Place | None) -> bool:
@@ -35,6 +37,17 @@ def staying(memory: Memory, thing: Object, now: float) -> float:
     return sum(chance.probability for chance in chances if is_same_place(thing, chance.place))
 
 
+def likeliest(scene: Scene, things: Sequence[Match]) -> list[Match]:
+    """Of things that fit a name alike, the one that is surest to be where it was seen is first."""
+    if len(things) < 2:
+        return [*things]
+    few = sorted(
+        things[:_WEIGHED],
+        key=lambda t: (t.status != "present", -trust(t) * staying(scene.memory, t, scene.at)),
+    )
+    return [*few, *things[_WEIGHED:]]
+
+
 def forecast(scene: Scene, query: Query, span: Span) -> Answer:
     """By the habit model."""
     if why := scene.obstacle(query.thing.bare, itself=True) or scene.obstacle(query.thing):
@@ -48,13 +61,13 @@ def forecast(scene: Scene, query: Query, span: Span) -> Answer:
     if query.kind == "exists":
         chance = sum(p for there, p in places if scene.is_placed(there, query.thing))
         sentence = f"{'Probably' if chance > 0.5 else 'Probably not'}: I put it at {chance:.0%}."
-        return scene.about([thing], sentence, chance > 0.5, thing.score * max(chance, 1 - chance))
+        return scene.about([thing], sentence, chance > 0.5, trust(thing) * max(chance, 1 - chance))
     if not places:
         return unknown(f"I have no place for {called(thing)}")
     there, chance = places[0]
     sentence = f"on {dated(span.middle)}, {called(thing)} is likeliest to be "
     sentence += f"{scene.place_and_room(there)} ({chance:.0%})."
-    return scene.about([there], sentence, _words(scene, query, there), thing.score * chance)
+    return scene.about([there], sentence, _words(scene, query, there), trust(thing) * chance)
 
 
 def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> Answer:
@@ -87,7 +100,7 @@ def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> 
         sentence, value = f"{called(thing)} is usually {place}: it was", _words(scene, query, there)
     sure = (max(count, len(seen) - count if value is False else 0) + 0.5) / (len(seen) + 1)
     sentence += f" on {count} of the {len(seen)} visits that saw it."
-    return scene.about([there], sentence, value, thing.score * sure)
+    return scene.about([there], sentence, value, trust(thing) * sure)
 
 
 def _words(scene: Scene, query: Query, thing: Object) -> str | None:

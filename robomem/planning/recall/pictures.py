@@ -12,9 +12,9 @@ from robomem.memory.objects import Evidence, Match
 from robomem.models import VLM
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language.clauses import AUXILIARY
-from robomem.planning.recall.answer import Answer, Value, called, dated, unknown
+from robomem.planning.recall.answer import Answer, Value, called, dated, trust, unknown
 from robomem.planning.recall.scene import Scene
-from robomem.planning.value import Option, Problem, decide
+from robomem.planning.value import Option, Problem, Rule
 from robomem.times import to_datetime
 
 _CHOICE = re.compile(rf"{AUXILIARY} .+ (\w+) or (\w+)\?")
@@ -30,8 +30,8 @@ def subject(scene: Scene, question: str) -> Match | None:
 
 
 class Pictures:
-    def __init__(self, scene: Scene, vlm: VLM, config: QuestionConfig) -> None:
-        self._scene, self._vlm, self._config = scene, vlm, config
+    def __init__(self, scene: Scene, vlm: VLM, config: QuestionConfig, rule: Rule) -> None:
+        self._scene, self._vlm, self._config, self._rule = scene, vlm, config, rule
 
     def answer(self, question: str, thing: Match, since: float) -> Answer:
         """From pictures since a time; if none is that new, from older ones."""
@@ -58,7 +58,7 @@ class Pictures:
         seen = [Evidence(to_datetime(t, scene.memory.timezone), k) for t, k, _ in views[:shown]]
         sentence = f"By my picture of {called(thing)} from {dated(seen[0].time)}: {word}."
         reason = "sure_enough" if decisions and shown < len(views) else "seen_all"
-        answer = Answer(sentence, value, sure * thing.score, [thing], seen, reason)
+        answer = Answer(sentence, value, sure * trust(thing), [thing], seen, reason)
         return replace(answer, decisions=decisions, images=shown)
 
     def _weigh(
@@ -68,16 +68,16 @@ class Pictures:
         config, belief, decisions = self._config, np.array([0.5, 0.5]), []
         says_first = np.array([config.vlm_hits, config.vlm_false_alarms])
         options = [word.capitalize() for word in words]
-        prompt = f"{question.capitalize()} Answer {' or '.join(options)}."
+        prompt = prompt_for(question, options)
         for shown, picture in enumerate(pictures):
-            left = len(pictures) - shown
+            left = min(len(pictures) - shown, config.depth)
             never = np.zeros(left, bool)
             costs = np.full((left + 1, left), config.picture_cost)
             problem = Problem(
                 belief, np.eye(2), np.tile(says_first, (left, 1)), never, never, costs
             )
             names = [f"recall picture {shown + i + 1}" for i in range(left)]
-            action, weighed = decide(problem, names, config.worth, config.depth)
+            action, weighed = self._rule.decide(problem, names)
             decisions.append(weighed)
             if action is None:
                 return float(belief[0]), shown, decisions
@@ -86,6 +86,10 @@ class Pictures:
                 belief = belief * (says_first if first > second else 1 - says_first)
                 belief /= belief.sum()
         return float(belief[0]), len(pictures), decisions
+
+
+def prompt_for(question: str, options: Sequence[str]) -> str:
+    return f"{question.capitalize()} Answer {' or '.join(options)}."
 
 
 def _names(scene: Scene, words: Sequence[str]) -> Iterator[str]:

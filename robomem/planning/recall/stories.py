@@ -8,14 +8,14 @@ from robomem.memory.changes import Change, Period, Place
 from robomem.memory.objects import Match, Object
 from robomem.planning.language.query import ANYTHING, Query
 from robomem.planning.language.spans import Span
-from robomem.planning.recall.answer import Answer, called, dated, joined, lasting, unknown
+from robomem.planning.recall.answer import Answer, called, dated, joined, lasting, trust, unknown
 from robomem.planning.recall.facts import STATES
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
 
 KINDS = "when", "duration", "times", "happened", "stayed", "changes"
 _TOLD = 8  # changes in a sentence
-_NOTHING_SEEN = 0.7  # the confidence that nothing happened, since things are also put back unseen
+_NOTHING_SEEN = 0.85  # the confidence that nothing happened, since things are also put back unseen
 _DAY = 86400
 
 
@@ -43,7 +43,7 @@ class Stories:
         if kind == "stayed":
             return self._stayed(things[0], changes)
         about = [*{change.object.id: change.object for change in changes}.values()]
-        sure = _NOTHING_SEEN if self._general or not changes else things[0].score
+        sure = _NOTHING_SEEN if self._general or not changes else trust(things[0])
         told = f"{joined(map(self._told, changes[-_TOLD:]))}."
         told += f" And {len(changes) - _TOLD} earlier changes." * (len(changes) > _TOLD)
         if not changes:
@@ -116,18 +116,18 @@ class Stories:
             return self._scene.about([thing], f"I don't know: {why}.", None, 0)
         last = changes[0 if self._query.order == "first" else -1]
         sentence = f"{self._told(last)} between {dated(last.after)} and {dated(last.before)}."
-        return self._scene.about([last.object], sentence, last.before.isoformat(), thing.score)
+        return self._scene.about([last.object], sentence, last.before.isoformat(), trust(thing))
 
     def _stayed(self, thing: Match, changes: Sequence[Change]) -> Answer:
         scene = self._scene
         if own := [change for change in changes if change.object.id == thing.id]:
-            return scene.about([thing], f"No: {self._told(own[-1])}.", False, thing.score)
+            return scene.about([thing], f"No: {self._told(own[-1])}.", False, trust(thing))
         if thing.last_checked.timestamp() < (self._window()[0] or 0):
             why = f"I have not looked at {called(thing)} since {dated(thing.last_checked)}"
             return scene.about([thing], f"I don't know: {why}.", None, 0)
         stayed = thing.status == "present" and scene.is_placed(thing, self._mention)
         sentence = f"{'Yes' if stayed else 'No'}: {called(thing)} was last {scene.place(thing)}."
-        return scene.about([thing], sentence, stayed, min(thing.score, _NOTHING_SEEN))
+        return scene.about([thing], sentence, stayed, min(trust(thing), _NOTHING_SEEN))
 
     def _seen(self, thing: Match) -> Answer:
         periods = [p for p in self._periods(thing) if self._holds(p.object, None)]
@@ -138,7 +138,7 @@ class Stories:
         time = period.since if first else period.object.last_seen
         sentence = f"I {'first' if first else 'last'} saw {called(thing)} on {dated(time)}"
         sentence += f", {self._scene.place(period.object)}."
-        return self._scene.about([period.object], sentence, time.isoformat(), thing.score)
+        return self._scene.about([period.object], sentence, time.isoformat(), trust(thing))
 
     def _duration(self, thing: Match) -> Answer:
         """Of the last unbroken time in which it was so, or of all within a span."""
@@ -160,7 +160,7 @@ class Stories:
         seconds = int(sum(self._length(run[0], run[-1]) for run in runs))
         sentence = f"{called(thing)} {'has been' if goes_on else 'was'}{how} for {lasting(seconds)}"
         sentence += f", counted from when I first saw it so, on {dated(first.since)}."
-        return self._scene.about([last.object], sentence, seconds, min(thing.score, _NOTHING_SEEN))
+        return self._scene.about([last.object], sentence, seconds, min(trust(thing), _NOTHING_SEEN))
 
     def _length(self, first: Period, last: Period) -> float:
         """From the first evidence to the last visit before any against it, within the span."""

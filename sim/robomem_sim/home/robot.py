@@ -4,6 +4,7 @@ from typing import get_args
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
+from robomem.geometry import Array
 from robomem.robot import Action, Command, Observation, require
 from robomem.world import SimulatedRobot
 from robomem_sim.home import body, sensor
@@ -15,6 +16,10 @@ from robomem_sim.home.world import HomeWorld
 
 WRIST_FOV_DEG = 70.0
 WRIST_RANGE_M = (0.07, 3.0)
+_LENSES = {
+    "head": (sensor.VERTICAL_FOV_DEG, sensor.RANGE_M),
+    "wrist": (WRIST_FOV_DEG, WRIST_RANGE_M),
+}
 
 
 class HomeRobot(SimulatedRobot):
@@ -61,21 +66,28 @@ class HomeRobot(SimulatedRobot):
         require(self, type(command))
         return self._world.begin(command, timeout)
 
+    def true_masks(self) -> dict[str, Array]:
+        self._draw(self.settings.cameras[0])
+        masks = self._connected().masks()
+        return {name: mask for name, mask in masks.items() if name in self._world.scene.by_id}
+
     def close(self) -> None:
         self._world.halt()
         if self._renderer:
             self._renderer.close()
             self._renderer = None
 
-    def _picture(self, camera: str) -> Frame:
-        world, settings = self._world, self.settings
-        pose = world.posture.world_from_camera
-        fov_deg, range_m = sensor.VERTICAL_FOV_DEG, sensor.RANGE_M
+    def _draw(self, camera: str) -> tuple[Array, Array, Array]:
+        """Exact colour and depth, and the camera's true pose."""
+        world, pose = self._world, self._world.posture.world_from_camera
         if camera == "wrist":
             pose = world.arm.world_from_wrist_camera(world.posture)
-            fov_deg, range_m = WRIST_FOV_DEG, WRIST_RANGE_M
         itself = self._links() if self._shows_itself(camera) else []
-        color, depth = self._connected().render(world.scene, pose, itself, fov_deg)
+        return *self._connected().render(world.scene, pose, itself, _LENSES[camera][0]), pose
+
+    def _picture(self, camera: str) -> Frame:
+        world, settings, (fov_deg, range_m) = self._world, self.settings, _LENSES[camera]
+        color, depth, pose = self._draw(camera)
         return Frame(
             world.time,
             sensor.measure_color(color),

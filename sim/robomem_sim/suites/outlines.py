@@ -10,6 +10,7 @@ import numpy as np
 
 from robomem.detection import Box
 from robomem.evaluation.episode import Episode
+from robomem.evaluation.oracle import from_run_lengths, run_lengths
 from robomem.geometry import Array
 from robomem.perception.describer import Describer
 from robomem.perception.perceiver import BoxesAndClusters
@@ -35,18 +36,11 @@ _PARTS = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outline(Kept):
-    """`runs` are the lengths of the mask's rows laid end to end: outside, inside, and so on."""
-
     box: Box
     runs: list[int]
 
     def mask(self, shape: tuple[int, ...]) -> Array:
-        return np.repeat(np.arange(len(self.runs)) % 2 == 1, self.runs).reshape(shape[:2])
-
-
-def run_lengths(mask: Array) -> list[int]:
-    edges = np.flatnonzero(np.diff(mask.ravel().astype(bool), prepend=False))
-    return [int(run) for run in np.diff(edges, prepend=0, append=mask.size)]
+        return from_run_lengths(self.runs, shape)
 
 
 def outlines(episode: Episode, week: Week) -> dict[float, list[Outline]]:

@@ -1,6 +1,7 @@
 """Filming a walk with the flaws of a hand-held camera, into a folder in the TUM layout."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -65,6 +66,8 @@ def film(folder: Path, scene: Scene, poses: Array, start: float, rng: Generator)
             bgr = cv2.cvtColor(camera.expose(color, step), cv2.COLOR_RGB2BGR)
             (folder / "rgb" / f"{stamp}.jpg").write_bytes(cv2.imencode(".jpg", bgr)[1].data)
             (folder / "depth" / f"{stamp}.png").write_bytes(cv2.imencode(".png", depth)[1].data)
+    if hasattr(os, "sync"):  # or the disk is written while the replay is timed
+        os.sync()
     return Recording(
         folder,
         start,

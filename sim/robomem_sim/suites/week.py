@@ -9,17 +9,18 @@ import numpy as np
 
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.history import History, Record
+from robomem.evaluation.oracle import true_outlines
 from robomem.frame import Frame
 from robomem.perception.gate import Attention
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
-from robomem.world import TrueObject
+from robomem.world import Masking, TrueObject
 from robomem_sim.suites.explore import PATROL_CODE
 
 DAYS = 7
 _HOURS = 9.0, 23.0  # between which a patrol starts
 _DAY = 86400.0
-CODE = (*PATROL_CODE, __name__)
+CODE = (*PATROL_CODE, "robomem.evaluation.oracle", __name__)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Week:
             "week", self._patrol, settings=self.settings, code=CODE
         )
         self.up = self.history.notes["up"]
+        self.metres: float = self.history.notes["metres"]  # of a patrol
         self.days = [
             Day(day["start"], day["frames"], [TrueObject(**thing) for thing in day["truth"]])
             for day in self.history.notes["days"]
@@ -53,7 +55,10 @@ class Week:
         days: list[dict[str, Any]] = []
 
         def remember(frame: Frame, /, *, attention: Attention) -> None:
-            record(frame, attention=attention, day=len(days))
+            seen = isinstance(robot, Masking) and (attention != "glance" or not days[-1]["frames"])
+            record(
+                frame, attention=attention, day=len(days), true=true_outlines(robot) if seen else []
+            )
             days[-1]["frames"] += 1
 
         pilot = Pilot(robot, remember, config.driving, config.occupancy)
@@ -66,4 +71,4 @@ class Week:
             days.append({"start": robot.now(), "frames": 0, "truth": truth})
             pilot.sense()
             Patrol(pilot, config.sights).run()
-        return {"up": robot.up, "days": days}
+        return {"up": robot.up, "days": days, "metres": pilot.distance / DAYS}

@@ -48,6 +48,11 @@ class Renderer:
             self._stage = Stage(scene, [*self._props, *extras], *self._size)
         return self._stage.draw(scene, extras, world_from_camera, fov_deg)
 
+    def masks(self) -> dict[str, Array]:
+        """The pixels (H, W) of each thing in the last picture, by its id."""
+        self._context.make_current()
+        return self._stage.masks() if self._stage else {}
+
     def close(self) -> None:
         atexit.unregister(self.close)
         self._context.make_current()

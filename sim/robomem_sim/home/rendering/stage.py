@@ -2,6 +2,7 @@
 
 import logging
 import math
+from bisect import bisect
 from collections.abc import Sequence
 
 import cv2
@@ -80,6 +81,23 @@ class Stage:
         nearness *= 1 / NEAR_M - 1 / FAR_M
         nearness += 1 / FAR_M
         return cv2.flip(color, 0), 1 / nearness[::-1]
+
+    def masks(self) -> dict[str, Array]:
+        """The pixels of each thing that shows in the last picture, by its id."""
+        drawing, flags = self._drawing, mujoco.mjtRndFlag
+        by_id = [int(flags.mjRND_SEGMENT), int(flags.mjRND_IDCOLOR)]
+        drawing.flags[by_id] = 1
+        mujoco.mjr_render(self._viewport, drawing, self._context)
+        drawing.flags[by_id] = 0
+        color = np.empty((self._viewport.height, self._viewport.width, 3), np.uint8)
+        mujoco.mjr_readPixels(color, None, self._viewport, self._context)
+        names = list(self._pieces)
+        starts = [pieces[0].geoms.start for pieces in self._pieces.values()]
+        owners = np.full(drawing.ngeom + 1, names.index(self._shell.id))  # 0 is the background
+        for geom in drawing.geoms[: drawing.ngeom]:
+            owners[geom.segid + 1] = bisect(starts, geom.objid) - 1
+        pixels = owners[color[::-1] @ np.array([1, 1 << 8, 1 << 16])]
+        return {names[i]: pixels == i for i in np.flatnonzero(np.bincount(pixels.ravel()))}
 
     def free(self) -> None:
         self._context.free()

@@ -1,0 +1,181 @@
+"""After a week of patrols the robot is asked about the home, and may go to look."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robomem.agent import Agent
+from robomem.config import Config
+from robomem.evaluation.episode import Episode
+from robomem.evaluation.oracle import Oracle, TrueOutline, true_outlines
+from robomem.evaluation.suite import OURS, Suite, Variant
+from robomem.memory.config import MemoryConfig
+from robomem.perception.vocabulary import load_vocabulary
+from robomem.planning.language import parse
+from robomem.planning.recall.answer import Answer
+from robomem.planning.recall.pictures import subject
+from robomem.planning.recall.scene import Scene
+from robomem.planning.value import Rule
+from robomem.skills.motion import Pilot
+from robomem.skills.patrol import Patrol
+from robomem.world import SimulatedRobot
+from robomem_sim.home.world import HomeWorld
+from robomem_sim.suites import looks
+from robomem_sim.suites.quiz import Question, Quiz
+from robomem_sim.suites.quiz_rules import LastSeen, Threshold
+from robomem_sim.suites.quiz_scores import METRICS, Ways, mark, score
+from robomem_sim.suites.quiz_truth import Moment, Truths
+from robomem_sim.suites.week import CODE, Week
+
+_HOUR, _DAY = 3600.0, 86400.0
+_ASKING = 10.0, 22.0  # hours, on the day after the last patrol
+_TOMORROW = 8, 11, 14, 16, 20, 22
+_MAPPING = "agent", "anchoring", "looking", "mapper", "memory", "models", "perception"
+
+
+class Questions(Suite):
+    episodes = 5
+    metrics = METRICS
+    variants = (
+        Variant(OURS),
+        Variant("oracle", "true outlines and labels", {"perception": "oracle"}),
+        Variant("no_vlm", "nothing is asked of the VLM", {"questions.use_vlm": False}),
+        Variant("no_memory", "explores until it sees the thing, and answers by that"),
+        Variant("last_seen", "goes to the last place, then nearest first", ablation=True),
+        Variant("threshold", "stops at a tuned confidence", options={"level": 0.9}, ablation=True),
+        Variant(
+            "exhaustive",
+            "no early stop, and up to 25 pictures",
+            {"questions.pictures": 25},
+            {"level": 2.0},
+            ablation=True,
+        ),
+    )
+
+    def run(self, episode: Episode) -> Mapping[str, Any]:
+        week, robot = Week(episode), episode.connect()
+        seen = robot.observe().world_from_base
+        assert seen is not None, "a simulator knows where it is"
+        ways, truths = (
+            Ways(robot.world, seen[:2, 3], week.metres),
+            find_truths(episode, week, robot),
+        )
+        vocabulary = load_vocabulary(episode.config.vocabulary)
+        questions = list(Quiz(truths, vocabulary).questions())
+        respondent = Respondent(episode, robot, truths.now.time)
+        if episode.variant.name == "no_memory":
+            answers = respondent.without_memory(questions)
+        else:
+            file = remember(episode, week)
+            answers = [respondent.with_memory(file, question.text) for question in questions]
+        marks = [mark(*both, ways, vocabulary) for both in zip(questions, answers, strict=True)]
+        episode.details["questions"] = marks
+        return score(marks)
+
+
+def find_truths(episode: Episode, week: Week, robot: SimulatedRobot) -> Truths:
+    rng, world = np.random.default_rng([episode.seed, 6]), robot.world
+    today = week.days[-1].start // _DAY * _DAY + _DAY
+    moments = []
+    for hour in (rng.uniform(*_ASKING), *(24 + hour for hour in _TOMORROW)):
+        world.pass_time(today + hour * _HOUR - robot.now())
+        moments.append(Moment.of(today + hour * _HOUR, world.truth()))
+    cast = world.scene.cast if isinstance(world, HomeWorld) else ()
+    colors, materials = (
+        {thing.id: name for thing in cast if (name := describe(thing.model))}
+        for describe in (looks.color_of, looks.material_of)
+    )
+    patrols = [Moment.of(day.start, day.truth) for day in week.days]
+    return Truths(patrols, moments[0], moments[1:], colors, materials, rng)
+
+
+def remember(episode: Episode, week: Week) -> bytes:
+    """The memory file after the week, which variants share if they see alike."""
+    config, outlines = _config(episode), list[TrueOutline]()
+    oracle = Oracle(lambda: outlines) if config.perception == "oracle" else None
+
+    def watch() -> Path:
+        with episode.open_memory("week", config) as memory:
+            agent, day = None, None
+            for frame, note in week.history:
+                if agent is None or note["day"] != day:  # as after a restart
+                    agent, day = Agent(memory, perceiver=oracle, up=week.up), note["day"]
+                outlines[:] = note["true"]
+                agent.observe(frame, attention=note["attention"])
+        return memory.path
+
+    seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
+    code = *CODE, *(f"robomem.{name}" for name in _MAPPING)
+    return episode.kept_file("week's memory", watch, settings=[week.settings, seeing], code=code)
+
+
+class Respondent:
+    """Each question finds the same memory, and the robot at its start."""
+
+    def __init__(self, episode: Episode, robot: SimulatedRobot, now: float) -> None:
+        self._episode, self._robot, self._now, self._config = episode, robot, now, _config(episode)
+        real = self._config.perception == "real"
+        self._perceiver = None if real else Oracle(lambda: true_outlines(robot))
+
+    def with_memory(self, file: bytes, question: str) -> Answer:
+        (self._episode.scratch / "asked.db").write_bytes(file)
+        self._restart()
+        with self._episode.open_memory("asked", self._config) as memory:
+            agent = Agent(memory, self._robot, perceiver=self._perceiver, rule=self._rule())
+            return agent.ask(question)
+
+    def without_memory(self, questions: Sequence[Question]) -> list[Answer]:
+        """Exploring goes the same way whatever is asked, so one patrol serves every question."""
+        self._restart()
+        memory, config = self._episode.open_memory("today", self._config), self._config
+        agent = Agent(memory, perceiver=self._perceiver, up=self._robot.up)
+        pilot = Pilot(self._robot, agent.observe, config.driving, config.occupancy)
+        answers = [Answer("I guess not.", 0 if "many" in q.text else False, 0.5) for q in questions]
+        waiting = {i: question.today for i, question in enumerate(questions) if question.today}
+        for done in _explore(Patrol(pilot, config.sights)):
+            with memory.store.transaction():
+                memory.conclusions().update_rooms()
+            scene = Scene(memory, self._robot.now())
+            for i, text in list(waiting.items()):
+                if done or _can_tell(scene, text):
+                    answers[i] = replace(agent.ask(waiting.pop(i)), distance=pilot.distance)
+        return answers
+
+    def _restart(self) -> None:
+        if self._robot.now() != self._now:
+            self._robot.world.reset(self._episode.seed)
+            self._robot.world.pass_time(self._now - self._robot.now())
+            self._now = self._robot.now()
+
+    def _rule(self) -> Rule | None:
+        variant = self._episode.variant
+        if variant.name == "last_seen":
+            return LastSeen()
+        return Threshold(**variant.options) if variant.options else None
+
+
+def _explore(patrol: Patrol) -> Iterator[bool]:
+    """False after each stop, and True at the end."""
+    for _ in patrol.stops():
+        list(patrol.looks())
+        yield False
+    yield True
+
+
+def _can_tell(scene: Scene, question: str) -> bool:
+    query = parse(question)
+    if query is None or query.kind == "count":
+        return query is None
+    if query.kind == "visual":
+        return subject(scene, query.text) is not None
+    about = query.thing.anchors[0] if query.kind == "which" else query.thing
+    return bool(scene.subjects(about.bare if query.kind == "exists" else about))
+
+
+def _config(episode: Episode) -> Config:
+    config = episode.config
+    trusting = config.labels.model_copy(update={"trust_detector": True})
+    return config if config.perception == "real" else config.model_copy(update={"labels": trusting})
