@@ -31,7 +31,8 @@ from robomem.skills.patrol import Patrol
 from robomem.world import SimulatedRobot, TrueObject
 from robomem_sim.suites.looks import MATERIALS
 from robomem_sim.suites.matching import pair
-from robomem_sim.suites.questions import find_truths, remember
+from robomem_sim.suites.questions import find_truths
+from robomem_sim.suites.remembering import remember
 from robomem_sim.suites.week import Week
 
 _HOURS = 12, 21

@@ -241,6 +241,39 @@ def test_the_vlm_sees_pictures_until_another_is_not_worth_it(memory, question, w
     assert all((np.abs(p.astype(int) - (20, 60, 230)).sum(-1) < 40).any() for p in vlm.shown)
 
 
+class Leaning:
+    """A VLM that favours one answer by so many nats, when the question holds a word."""
+
+    def __init__(self, word, answer, lead):
+        self.word, self.answer, self.lead = word, answer, lead
+
+    def score(self, question, answers, images=()):
+        return np.array([self.lead * (self.word in question and a == self.answer) for a in answers])
+
+
+@pytest.mark.parametrize(
+    ("remark", "leaning", "value"),
+    [
+        ("mug location?", ("location", "Place", 3), "on the desk"),
+        ("mug location on Wednesday?", ("location", "Place", 3), "on the sideboard"),
+        ("mug tally?", ("tally", "Number", 3), 1),
+        ("mug location?", ("location", "Place", 0.5), None),
+        ("mug price?", ("price", "Other", 3), None),
+        ("guitar location?", ("location", "Place", 3), None),
+        ("who bought the mug?", ("bought", "Place", 3), None),
+    ],
+)
+def test_the_vlm_fills_in_what_a_remark_asks_if_it_is_sure(week, remark, leaning, value):
+    with open_memory(week.path) as memory:
+        assert robomem.Agent(memory, vlm=Leaning(*leaning)).ask(remark).value == value
+
+
+def test_of_two_alike_the_one_seen_later_is_meant(memory):
+    show(memory, tour(ROOM))
+    show(memory, glance((*ROOM, MUG.at(-1.4, 0.1, 0.6)), 2 * DAY, yaw=180))
+    assert robomem.Agent(memory).ask("Where is the mug?").value == "on the sideboard"
+
+
 def test_without_a_vlm_a_visual_question_is_not_known(week):
     with open_memory(week.path, **{"questions.use_vlm": False}) as memory:
         assert robomem.Agent(memory).ask("Is the mug clean?").value is None

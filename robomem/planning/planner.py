@@ -10,6 +10,7 @@ from robomem import times
 from robomem.memory.memory import Memory, When
 from robomem.memory.visits import latest_time
 from robomem.models import VLM
+from robomem.planning import slots
 from robomem.planning.config import QuestionConfig
 from robomem.planning.dialogue import Chat, converse
 from robomem.planning.language import Query, parse
@@ -70,9 +71,18 @@ class Planner:
         elif query:
             answer = self._answer(query, clock)
         else:
-            answer = unknown(_NOT_UNDERSTOOD, "not_understood")
+            answer = self._guess(question, clock)
         self._memory.short_term.use(*(thing.id for thing in answer.objects))
         return replace(answer, confidence=round(answer.confidence, 3))
+
+    def _guess(self, remark: str, clock: Callable[[], When]) -> Answer:
+        thing = slots.thing_named(Scene(self._memory, self._timeline(clock).now), remark)
+        if not (
+            thing and self._config.use_vlm and (filled := slots.fill(self._vlm, remark, thing))
+        ):
+            return unknown(_NOT_UNDERSTOOD, "not_understood")
+        answer = self._answer(filled[0], clock)
+        return replace(answer, confidence=answer.confidence * filled[1])
 
     def _answer(self, query: Query, clock: Callable[[], When]) -> Answer:
         timeline = self._timeline(clock)

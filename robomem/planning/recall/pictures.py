@@ -24,7 +24,7 @@ _LONGEST = 3  # words of a name
 
 def subject(scene: Scene, question: str) -> Match | None:
     """The first thing that a question names, if it is known."""
-    name = next(_names(scene, re.findall(r"\w+", question)), None)
+    name = next(names_in(scene, re.findall(r"\w+", question)), None)
     present = (thing for thing in scene.named(name) if thing.status == "present") if name else ()
     return next(iter(present), None)
 
@@ -92,7 +92,7 @@ def prompt_for(question: str, options: Sequence[str]) -> str:
     return f"{question.capitalize()} Answer {' or '.join(options)}."
 
 
-def _names(scene: Scene, words: Sequence[str]) -> Iterator[str]:
+def names_in(scene: Scene, words: Sequence[str]) -> Iterator[str]:
     vocabulary = scene.memory.vocabulary
     for start, word in enumerate(words):
         phrases = (" ".join(words[start : start + n]) for n in range(_LONGEST, 0, -1))

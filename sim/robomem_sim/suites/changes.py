@@ -17,6 +17,7 @@ from robomem_sim.suites.change_baselines import AppearanceAndProbe, Kept, Overla
 from robomem_sim.suites.change_scores import MIN_MOVE, Reported, tally, true_changes
 from robomem_sim.suites.matching import Believed, pair
 from robomem_sim.suites.outlines import outlines
+from robomem_sim.suites.remembering import keep
 from robomem_sim.suites.week import Day, Week
 
 CHECKS = 3  # times in each patrol at which beliefs are noted, the last at its end
@@ -64,13 +65,15 @@ class Changes(Suite):
             agent = Agent(memory, up=week.up)  # as after a restart
             beliefs.append(_patrol(*day, _shown_to(agent), memory.objects))
         reported = [as_reported(change, week.days) for change in memory.changes()]
-        return score(
+        values = score(
             week.days,
             beliefs,
             reported,
             lambda name: thing.id if (thing := memory.get(name)) else name,
             episode.details,
         )
+        keep(episode, week, lambda: memory)
+        return values
 
 
 def score(

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from robomem.agent import Agent
-from robomem.config import Config
 from robomem.evaluation.episode import Episode
-from robomem.evaluation.oracle import Oracle, TrueOutline, true_outlines
+from robomem.evaluation.oracle import Oracle, true_outlines
 from robomem.evaluation.suite import OURS, Suite, Variant
-from robomem.memory.config import MemoryConfig
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.planning.language import parse
 from robomem.planning.recall.answer import Answer
@@ -28,12 +25,12 @@ from robomem_sim.suites.quiz import Question, Quiz
 from robomem_sim.suites.quiz_rules import LastSeen, Threshold
 from robomem_sim.suites.quiz_scores import METRICS, Ways, mark, score
 from robomem_sim.suites.quiz_truth import Moment, Truths
-from robomem_sim.suites.week import CODE, Week
+from robomem_sim.suites.remembering import agent_config, remember
+from robomem_sim.suites.week import Week
 
 _HOUR, _DAY = 3600.0, 86400.0
 _ASKING = 10.0, 22.0  # hours, on the day after the last patrol
 _TOMORROW = 8, 11, 14, 16, 20, 22
-_MAPPING = "agent", "anchoring", "looking", "mapper", "memory", "models", "perception"
 
 
 class Questions(Suite):
@@ -42,8 +39,12 @@ class Questions(Suite):
     variants = (
         Variant(OURS),
         Variant("oracle", "true outlines and labels", {"perception": "oracle"}),
-        Variant("no_vlm", "nothing is asked of the VLM", {"questions.use_vlm": False}),
-        Variant("no_memory", "explores until it sees the thing, and answers by that"),
+        Variant(
+            "no_vlm", "nothing is asked of the VLM", {"questions.use_vlm": False}, ablation=True
+        ),
+        Variant(
+            "no_memory", "explores until it sees the thing, and answers by that", ablation=True
+        ),
         Variant("last_seen", "goes to the last place, then nearest first", ablation=True),
         Variant("threshold", "stops at a tuned confidence", options={"level": 0.9}, ablation=True),
         Variant(
@@ -92,31 +93,16 @@ def find_truths(episode: Episode, week: Week, robot: SimulatedRobot) -> Truths:
     return Truths(patrols, moments[0], moments[1:], colors, materials, rng)
 
 
-def remember(episode: Episode, week: Week) -> bytes:
-    """The memory file after the week, which variants share if they see alike."""
-    config, outlines = _config(episode), list[TrueOutline]()
-    oracle = Oracle(lambda: outlines) if config.perception == "oracle" else None
-
-    def watch() -> Path:
-        with episode.open_memory("week", config) as memory:
-            agent, day = None, None
-            for frame, note in week.history:
-                if agent is None or note["day"] != day:  # as after a restart
-                    agent, day = Agent(memory, perceiver=oracle, up=week.up), note["day"]
-                outlines[:] = note["true"]
-                agent.observe(frame, attention=note["attention"])
-        return memory.path
-
-    seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
-    code = *CODE, *(f"robomem.{name}" for name in _MAPPING)
-    return episode.kept_file("week's memory", watch, settings=[week.settings, seeing], code=code)
-
-
 class Respondent:
     """Each question finds the same memory, and the robot at its start."""
 
     def __init__(self, episode: Episode, robot: SimulatedRobot, now: float) -> None:
-        self._episode, self._robot, self._now, self._config = episode, robot, now, _config(episode)
+        self._episode, self._robot, self._now, self._config = (
+            episode,
+            robot,
+            now,
+            agent_config(episode),
+        )
         real = self._config.perception == "real"
         self._perceiver = None if real else Oracle(lambda: true_outlines(robot))
 
@@ -173,9 +159,3 @@ def _can_tell(scene: Scene, question: str) -> bool:
         return subject(scene, query.text) is not None
     about = query.thing.anchors[0] if query.kind == "which" else query.thing
     return bool(scene.subjects(about.bare if query.kind == "exists" else about))
-
-
-def _config(episode: Episode) -> Config:
-    config = episode.config
-    trusting = config.labels.model_copy(update={"trust_detector": True})
-    return config if config.perception == "real" else config.model_copy(update={"labels": trusting})
