@@ -9,7 +9,7 @@ from itertools import pairwise
 from pydantic import Field
 
 from robomem.memory import chains, edits, stays
-from robomem.memory.likeness import LikenessConfig, likeness
+from robomem.memory.likeness import LikenessConfig, at_most, likeness
 from robomem.memory.store import Store
 from robomem.memory.tracks import Track, Tracks
 from robomem.settings import Settings
@@ -118,9 +118,12 @@ class Identity:
     def _score(self, leader: str, new: Track) -> float | None:
         """Higher for a likelier pair; None for two that are not one thing."""
         # The thing may have shown a better side in an earlier place.
-        rows = self._store.rows(_EARLIER_PLACES, id=leader)
-        earlier = [self._tracks[old] for (old,) in rows if old != new.id]
+        places = [old for (old,) in self._store.rows(_EARLIER_PLACES, id=leader) if old != new.id]
         vocabulary, config = self._tracks.vocabulary, self._config.likeness
+        hopeless = -self._config.coincidence - _RETURN
+        if all(at_most(self._tracks.looks(old), new, config) <= hopeless for old in places):
+            return None
+        earlier = [self._tracks[old] for old in places]
         odds = max((likeness(old, new, vocabulary, config) for old in earlier), default=-math.inf)
         # Only where things tend to go tells twins apart.
         ways = [math.dist(old.middle, new.middle) for old in (self._tracks[leader], *earlier)]

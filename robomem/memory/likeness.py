@@ -4,7 +4,7 @@ import math
 
 from pydantic import Field
 
-from robomem.memory.tracks import Track
+from robomem.memory.tracks import Looks, Track
 from robomem.perception.colors import gap_in_any_light
 from robomem.perception.regions import extent
 from robomem.perception.vocabulary import Vocabulary
@@ -46,12 +46,21 @@ def likeness(a: Track, b: Track, vocabulary: Vocabulary, config: LikenessConfig)
         odds = max(odds, config.other_side)
     for misfit, weight, most in zip(_misfits(a, b), config.size_weights, _MOST_MISFIT, strict=True):
         odds -= weight * min(misfit, most)
-    if not (a.switches and b.switches):
-        pairs = (a.colors, b.colors), (a.accents, b.accents)
-        gap = min(float(gap_in_any_light(own[:, None], other).min()) for own, other in pairs)
-        odds -= config.color_weights[0] * gap
-        odds -= config.color_weights[1] * max(0, gap - config.color_gap)
-    return float(odds)
+    return float(odds if a.switches and b.switches else odds - _color_misfit(a, b, config))
+
+
+def at_most(a: Looks | Track, b: Track, config: LikenessConfig) -> float:
+    """A bound on `likeness`, which spares working out the first one's shape and name."""
+    cosine = float((a.embeddings @ b.embeddings.T).max())
+    odds = config.cosine_weight * (cosine - config.cosine) + config.name_weight
+    odds = max(odds, config.other_side) if cosine >= config.other_side_cosine else odds
+    return odds if b.switches else odds - _color_misfit(a, b, config)
+
+
+def _color_misfit(a: Looks | Track, b: Track, config: LikenessConfig) -> float:
+    pairs = (a.colors, b.colors), (a.accents, b.accents)
+    gap = min(float(gap_in_any_light(own[:, None], other).min()) for own, other in pairs)
+    return config.color_weights[0] * gap + config.color_weights[1] * max(0, gap - config.color_gap)
 
 
 def _misfits(a: Track, b: Track) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -24,6 +25,7 @@ from robomem.settings import Settings
 
 _SHAPING_SIGHTINGS = 40  # the best of a track's sightings give its shape
 _VIEWS = 16  # and the best of those that were embedded give its name
+_COLORED = 5  # and the very best its colour
 _GOOD = 0.75  # of the best view's quality
 _PIECE = 0.6  # of the whole's span, at most
 _NAMELESS = 0.1, 0.22  # what a look is worth without a name; more if the thing stands on a top
@@ -94,6 +96,14 @@ class Track:
         return float(np.linalg.norm(self.high - self.low))
 
 
+class Looks(NamedTuple):
+    """The fields of a Track that are quick to read."""
+
+    embeddings: Array
+    colors: Array
+    accents: Array
+
+
 class Tracks:
     """Derives tracks from the file, and keeps the conclusions in it up to date."""
 
@@ -109,6 +119,9 @@ class Tracks:
         if len(self._cache) > _CACHED:
             del self._cache[next(iter(self._cache))]
         return self._cache[track]
+
+    def looks(self, track: str) -> Looks | Track:
+        return self._cache.get(track) or _looks(*self._sightings(track, _COLORED))
 
     def forget_cache(self) -> None:
         self._cache.clear()
@@ -182,20 +195,22 @@ class Tracks:
         self._cache.pop(lost, None)
         return self.revise(kept)
 
-    def _derive(self, track: str) -> Track:
-        def sightings(clause: str) -> list[sqlite3.Row]:
-            return self._store.rows(
-                f"{_SIGHTINGS} {clause}", self._store.setting("embedder"), track
-            )
-
-        best_first = "ORDER BY quality DESC, sightings.id LIMIT"
-        rows = sightings(f"{best_first} {_SHAPING_SIGHTINGS}")
-        described = sightings(
-            f"AND labels IS NOT NULL AND vector IS NOT NULL {best_first} {_VIEWS}"
+    def _sightings(self, track: str, most: int) -> list[list[sqlite3.Row]]:
+        """Its best, its best that were embedded, and its latest."""
+        best_first, embedder = (
+            "ORDER BY quality DESC, sightings.id LIMIT",
+            self._store.setting("embedder"),
         )
-        latest = sightings("ORDER BY sightings.time DESC LIMIT 2")
-        clouds = [self._cloud(row) for row in rows]
-        colors = [json.loads(row["color"]) for row in rows[:5] + latest]
+        clauses = (
+            f"{best_first} {most}",
+            f"AND labels IS NOT NULL AND vector IS NOT NULL {best_first} {_VIEWS}",
+            "ORDER BY sightings.time DESC LIMIT 2",
+        )
+        return [self._store.rows(f"{_SIGHTINGS} {clause}", embedder, track) for clause in clauses]
+
+    def _derive(self, track: str) -> Track:
+        rows, described, latest = self._sightings(track, _SHAPING_SIGHTINGS)
+        clouds, looks = [self._cloud(row) for row in rows], _looks(rows, described, latest)
         points, weights, spacing = shapes.surface(clouds)
         votes, clarity = self._votes(described)
         low, high = shapes.bounds(points, weights)
@@ -211,8 +226,8 @@ class Tracks:
             spacing=spacing,
             low=low,
             high=high,
-            colors=np.array([color[:3] for color in colors]),
-            accents=np.array([color[-3:] for color in colors]),
+            colors=looks.colors,
+            accents=looks.accents,
             view_width=float(np.median([extent(cloud.points * (1, 1, 0)) for cloud in clouds[:5]])),
             contrast=float(np.median([row["contrast"] for row in rows[:5]])),
             stands=any(
@@ -226,7 +241,7 @@ class Tracks:
             votes=votes,
             shown=role in ("thing", "furniture", "fixture")
             and evidence >= self._config.min_evidence,
-            embeddings=np.array([np.frombuffer(row["vector"], "<f2") for row in described], "f4"),
+            embeddings=looks.embeddings,
             qualities=[row["quality"] for row in described],
             eyes=np.array([self._pose(row)[:3, 3] for row in described]),
             boxes={
@@ -276,3 +291,14 @@ class Tracks:
         fit = {label: 1 if size <= self.vocabulary[label].size[1] else 0.5 for label in votes}
         label = max(votes, key=lambda n: fit[n] * (votes[n] + 0.5 * (pooled[n] + wider[n])))
         return label, round(min(1.0, pooled[label]), 3)
+
+
+def _looks(
+    best: list[sqlite3.Row], described: list[sqlite3.Row], latest: list[sqlite3.Row]
+) -> Looks:
+    colors = [json.loads(row["color"]) for row in best[:_COLORED] + latest]
+    return Looks(
+        np.array([np.frombuffer(row["vector"], "<f2") for row in described], "f4"),
+        np.array([color[:3] for color in colors]),
+        np.array([color[-3:] for color in colors]),
+    )
