@@ -5,7 +5,7 @@ import pytest
 
 import robomem
 from robomem.perception.vocabulary import load_vocabulary
-from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, glance, open_memory, show, tour
+from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, glance, labelled, open_memory, show, tour
 
 HOUR, DAY = 3600, 86400
 
@@ -278,3 +278,22 @@ def test_without_a_vlm_a_visual_question_is_not_known(week):
     with open_memory(week.path, **{"questions.use_vlm": False}) as memory:
         assert robomem.Agent(memory).ask("Is the mug clean?").value is None
         assert "vlm" not in vars(memory.models)
+
+
+def test_what_is_on_a_thing_is_told_though_it_nearly_got_the_name(memory):
+    agent = show(memory, tour(ROOM))
+    (desk,) = labelled(memory, "desk")
+    votes = {"label": "table", "votes": '{"table": 0.8, "dining table": 0.1, "piano": 0.1}'}
+    memory.store.update("tracks", desk.id, votes)
+    assert agent.ask("Is the mug on the dining table?").value is True
+    assert agent.ask("Is the mug on the piano?").value is None
+    assert agent.ask("Where is the dining table?").objects[0].id == desk.id
+    assert agent.ask("Is there a piano?").value is False
+
+
+def test_a_visual_question_may_place_its_thing(memory):
+    show(memory, tour(ROOM))
+    answer = robomem.Agent(memory, vlm=Scripted("No", "No")).ask(
+        "Is the mug on the desk made of tin?"
+    )
+    assert (answer.value, answer.objects[0].label) == (False, "mug")

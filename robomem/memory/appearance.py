@@ -1,4 +1,4 @@
-"""What an object looks like: its colour's name, and its best pictures."""
+"""What an object looks like: its colour's name, its other labels, and its best pictures."""
 
 import json
 
@@ -52,6 +52,13 @@ def color_of(store: Store, embedded: Array, object_id: str) -> dict[str, float]:
     logits += _TRUST * (embedded @ vectors.T).mean(axis=1)
     chances = np.exp(logits - logits.max())
     return dict(zip(COLORS, (chances / chances.sum()).tolist(), strict=True))
+
+
+def votes_of(store: Store, object_id: str) -> dict[str, float]:
+    """The likeliest labels' probabilities; none for an object whose label a user has given."""
+    sql = "SELECT votes, given_label FROM tracks WHERE object = ? AND shown ORDER BY number DESC"
+    votes, given = store.rows(sql, object_id)[0]
+    return {} if given else json.loads(votes)
 
 
 def pictures_of(

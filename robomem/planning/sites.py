@@ -117,7 +117,8 @@ class Beliefs:
             for t in tops.values()
         }
         anywhere, unmapped = (elsewhere * share for share in _ELSEWHERE)
-        for top in (top for top in tops.values() if not asked or self._bears_on(top, asked)):
+        sought = asked or Query(kind="where", thing=mention.bare)
+        for top in (top for top in tops.values() if self._bears_on(top, sought)):
             chance = on_tops[top.id] + anywhere * weights[top.id] / sum(weights.values())
             sites += (replace(site, agrees=top.id == its_top) for site in self._parts(top, chance))
         unmapped = 0 if asked and asked.thing.relation else unmapped + anywhere * (not tops)
@@ -145,9 +146,15 @@ class Beliefs:
 
     def _bears_on(self, top: Object, query: Query) -> bool:
         mention = query.thing
+        if self._is_furniture(mention):
+            return False
         if not mention.anchors or self._scene.is_region(mention.anchors[0]):
             return self._scene.is_placed(top, mention)
-        return any(top.id == anchor.id for anchor in self._scene.subjects(mention.anchors[0]))
+        return any(top.id == anchor.id for anchor in self._scene.anchors(mention.anchors[0]))
+
+    def _is_furniture(self, mention: Mention) -> bool:
+        vocabulary = self._scene.memory.vocabulary
+        return vocabulary[vocabulary.noun(mention.words) or "thing"].role == "furniture"
 
     def _spot(self, thing: Object, chance: float) -> Site:
         low, high = self._box(thing)

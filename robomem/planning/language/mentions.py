@@ -54,6 +54,7 @@ _BEYOND = re.compile(
             r"\b(?:is|are|was|were|be|been|being|do|does|did|has|have|had|will|getting)\b",
             r"\b(?:not|no|or|than|after|before|since|until|other|same|most|more|each|opposite)\b",
             r"\b(?:always|never|day|week|month|year|midnight|mon|tue|wed|thu|fri)$|^\d+$",
+            r"(?<= )(?:made|built) (?:of|from|out)\b",
             r"\b(?:kind|type|sort|shape of|images?|scene|can (?:be|go)|to(?! the \w))\b",
             r"\b(?!(?:with|of|for|from|to|about|along) )\w+ (?:the|my|an?)\b",  # after a verb
             r"(?:\w{3,}[^e]ed|\bused)(?: in$| up$| for| to|$)",

@@ -146,7 +146,7 @@ class Facts:
         scene, mention = self._scene, self._mention
         if mention.relation != "in" or scene.is_region(mention.anchors[0]):
             return None
-        holders = scene.subjects(mention.anchors[0])
+        holders = scene.anchors(mention.anchors[0])
         shut = all(
             scene.memory.vocabulary[holder.label].device == "container"
             and not any(p.object.state.get("open") for p in scene.memory.history(holder.id))

@@ -23,10 +23,11 @@ _LONGEST = 3  # words of a name
 
 
 def subject(scene: Scene, question: str) -> Match | None:
-    """The first thing that a question names, if it is known."""
+    """The first thing that a question names, if it is known; by choice, in a room that it names."""
     name = next(names_in(scene, re.findall(r"\w+", question)), None)
-    present = (thing for thing in scene.named(name) if thing.status == "present") if name else ()
-    return next(iter(present), None)
+    present = [thing for thing in scene.named(name) if thing.status == "present"] if name else []
+    there = (t for t in present if t.room and f" in the {t.room.name.lower()}" in question)
+    return next(there, present[0] if present else None)
 
 
 class Pictures:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import product
 
 from robomem.geometry import Array
-from robomem.memory.appearance import COLORS, color_of, embed_colors
+from robomem.memory.appearance import COLORS, color_of, embed_colors, votes_of
 from robomem.memory.floor import is_on_floor
 from robomem.memory.graph import NEAR, gap
 from robomem.memory.memory import Memory
@@ -19,6 +19,7 @@ from robomem.planning.recall.relations import relates
 
 _FLOOR, _WALL = ("floor", "ground"), "wall"
 _PEOPLE = {"anyone", "anybody", "someone", "somebody", "kid", "worker", "guest", "visitor"}
+_NEARLY = 0.04  # of a thing's label votes
 _SHARE = 0.25  # the probability from which a thing is of a colour, and a match is more than a miss
 
 
@@ -29,6 +30,7 @@ class Scene:
         self.memory, self.at = memory, at
         self.named = lru_cache(maxsize=None)(self._named)
         self.subjects = lru_cache(maxsize=None)(self._subjects)
+        self.anchors = lru_cache(maxsize=None)(self._anchors)
 
     @cached_property
     def objects(self) -> list[Object]:
@@ -47,7 +49,8 @@ class Scene:
         if words in PRONOUNS and not self.named(words):
             return f'I cannot tell what "{words}" means'
         for anchor in mention.anchors:
-            if not self.is_region(anchor) and (why := self.obstacle(anchor, itself=True)):
+            known = self.is_region(anchor) or self.anchors(anchor)
+            if not known and (why := self.obstacle(anchor, itself=True)):
                 return why
         return f"I have not seen any {mention}" if itself and not self.subjects(mention) else None
 
@@ -78,7 +81,7 @@ class Scene:
         assert self.memory.up, "it holds objects"
         return any(
             relates(thing, mention.relation, anchors, self.memory.up)
-            for anchors in product(*map(self.subjects, mention.anchors))
+            for anchors in product(*map(self.anchors, mention.anchors))
             if len({anchor.id for anchor in anchors}) == len(anchors)
         )
 
@@ -115,6 +118,14 @@ class Scene:
         things = [thing for thing in self.named(mention.words) if self.is_placed(thing, mention)]
         return sorted(things, key=lambda thing: thing.status != "present")
 
+    def _anchors(self, mention: Mention) -> list[Match]:
+        """What something is said to be on or near. That it is there is taken for granted."""
+        near_misses = (t for t in self._runners_up(mention.words) if self.is_placed(t, mention))
+        things, vocabulary = self.subjects(mention), self.memory.vocabulary
+        # "The cabinet" is what is called so, if anything is, and not every sort of one.
+        called = [t for t in things if mention.words in vocabulary[t.label].synonyms]
+        return [t for t in called if t.status == "present"] or things or [*near_misses][:1]
+
     def _named(self, phrase: str) -> list[Match]:
         """Stricter than `find`, which also lists near misses."""
         if phrase in PRONOUNS:
@@ -131,7 +142,23 @@ class Scene:
             if (rest := phrase.removeprefix(f"{room.name.lower()} ")) != phrase:
                 return [thing for thing in self.named(rest) if thing.room == room.ref]
         labelled = [match for match in matches if noun and vocabulary.covers(noun, match.label)]
-        return labelled or [m for m in matches if m.score > max(_SHARE, matches[0].score / 2)]
+        return (
+            labelled
+            or [m for m in matches if m.score > max(_SHARE, matches[0].score / 2)]
+            or [m for m in self._runners_up(phrase) if plain(phrase).endswith(plain(m.label))]
+        )
+
+    def _runners_up(self, name: str) -> list[Match]:
+        """Furniture with a like label that nearly got this one: a "table" for "dining table"."""
+        vocabulary, matches = self.memory.vocabulary, []
+        for thing in self.present if vocabulary[name].role in ("furniture", "fixture") else ():
+            votes = votes_of(self.memory.store, thing.id)
+            own = sum(share for label, share in votes.items() if vocabulary.covers(name, label))
+            shared = any(word in name for word in thing.label.split())
+            alike = shared or vocabulary.alike(name, thing.label)
+            if own > _NEARLY and alike:
+                matches.append(Match.of(thing, own / max(*votes.values(), own)))
+        return sorted(matches, key=lambda match: -match.score)
 
     @cached_property
     def _embedded_colors(self) -> Array:
