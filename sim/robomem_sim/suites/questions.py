@@ -23,7 +23,7 @@ from robomem_sim.home.world import HomeWorld
 from robomem_sim.suites import looks
 from robomem_sim.suites.quiz import Question, Quiz
 from robomem_sim.suites.quiz_rules import LastSeen, Threshold
-from robomem_sim.suites.quiz_scores import METRICS, Ways, mark, score
+from robomem_sim.suites.quiz_scores import METRICS, Mark, Ways, mark, score
 from robomem_sim.suites.quiz_truth import Moment, Truths
 from robomem_sim.suites.remembering import agent_config, remember
 from robomem_sim.suites.week import Week
@@ -57,24 +57,38 @@ class Questions(Suite):
     )
 
     def run(self, episode: Episode) -> Mapping[str, Any]:
-        week, robot = Week(episode), episode.connect()
-        seen = robot.observe().world_from_base
-        assert seen is not None, "a simulator knows where it is"
-        ways, truths = (
-            Ways(robot.world, seen[:2, 3], week.metres),
-            find_truths(episode, week, robot),
-        )
-        vocabulary = load_vocabulary(episode.config.vocabulary)
-        questions = list(Quiz(truths, vocabulary).questions())
-        respondent = Respondent(episode, robot, truths.now.time)
+        exam = Exam(episode)
         if episode.variant.name == "no_memory":
-            answers = respondent.without_memory(questions)
+            answers = exam.respondent.without_memory(exam.questions)
         else:
-            file = remember(episode, week)
-            answers = [respondent.with_memory(file, question.text) for question in questions]
-        marks = [mark(*both, ways, vocabulary) for both in zip(questions, answers, strict=True)]
-        episode.details["questions"] = marks
+            file, rule = remember(episode, exam.week), _rule_of(episode.variant)
+            answers = [exam.respondent.with_memory(file, q.text, rule) for q in exam.questions]
+        episode.details["questions"] = marks = exam.marks(answers)
         return score(marks)
+
+
+def _rule_of(variant: Variant) -> Rule | None:
+    if variant.name == "last_seen":
+        return LastSeen()
+    return Threshold(**variant.options) if variant.options else None
+
+
+class Exam:
+    """One home's questions, who answers them, and their marking."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.week, robot = Week(episode), episode.connect()
+        start = robot.observe().world_from_base
+        assert start is not None, "a simulator knows where it is"
+        self._ways = Ways(robot.world, start[:2, 3], self.week.metres)
+        self._vocabulary = load_vocabulary(episode.config.vocabulary)
+        truths = find_truths(episode, self.week, robot)
+        self.questions = list(Quiz(truths, self._vocabulary).questions())
+        self.respondent = Respondent(episode, robot, truths.now.time)
+
+    def marks(self, answers: Sequence[Answer]) -> list[Mark]:
+        pairs = zip(self.questions, answers, strict=True)
+        return [mark(*pair, self._ways, self._vocabulary) for pair in pairs]
 
 
 def find_truths(episode: Episode, week: Week, robot: SimulatedRobot) -> Truths:
@@ -97,20 +111,16 @@ class Respondent:
     """Each question finds the same memory, and the robot at its start."""
 
     def __init__(self, episode: Episode, robot: SimulatedRobot, now: float) -> None:
-        self._episode, self._robot, self._now, self._config = (
-            episode,
-            robot,
-            now,
-            agent_config(episode),
-        )
+        self._episode, self._robot, self._now = episode, robot, now
+        self._config = agent_config(episode)
         real = self._config.perception == "real"
         self._perceiver = None if real else Oracle(lambda: true_outlines(robot))
 
-    def with_memory(self, file: bytes, question: str) -> Answer:
+    def with_memory(self, file: bytes, question: str, rule: Rule | None) -> Answer:
         (self._episode.scratch / "asked.db").write_bytes(file)
         self._restart()
         with self._episode.open_memory("asked", self._config) as memory:
-            agent = Agent(memory, self._robot, perceiver=self._perceiver, rule=self._rule())
+            agent = Agent(memory, self._robot, perceiver=self._perceiver, rule=rule)
             return agent.ask(question)
 
     def without_memory(self, questions: Sequence[Question]) -> list[Answer]:
@@ -135,12 +145,6 @@ class Respondent:
             self._robot.world.reset(self._episode.seed)
             self._robot.world.pass_time(self._now - self._robot.now())
             self._now = self._robot.now()
-
-    def _rule(self) -> Rule | None:
-        variant = self._episode.variant
-        if variant.name == "last_seen":
-            return LastSeen()
-        return Threshold(**variant.options) if variant.options else None
 
 
 def _explore(patrol: Patrol) -> Iterator[bool]:
