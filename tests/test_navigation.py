@@ -1,14 +1,16 @@
 """Maps, routes and patrols from the robot's own depth."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 
 import robomem
 from robomem.planning.occupancy import OccupancyConfig
+from robomem.planning.routes import Routes
 from robomem.planning.sights import SightConfig
-from robomem.robot import LookAt
+from robomem.robot import LookAt, Outcome
 from robomem.skills.motion import DrivingConfig, Pilot
 from robomem.skills.patrol import Patrol
 from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, labelled
@@ -79,6 +81,36 @@ def test_it_gives_up_when_every_way_is_shut_and_goes_once_one_opens(pilot):
     for x in (-1, 0, 1):
         pilot.look_at(np.array([x, 0, 0.2]))
     assert pilot.travel(NORTH)
+
+
+def test_it_gets_out_of_a_tight_spot_by_a_leg_that_grazes_a_tighter_cell(pilot):
+    grid, random = pilot.occupancy, np.random.default_rng(0)
+    room = grid.distance_from(grid.blocked)
+
+    def grazes(start):
+        if not (0.24 < room[grid.cells(start)] < 0.28 and grid.open_floor()[grid.cells(start)]):
+            return False
+        route = Routes(grid, start, 0.28).to(NORTH)
+        leg = room[grid.cells(np.linspace(start, start if route is None else route[0], 100))]
+        return leg.min() < min(0.256, leg[0] - 0.01)
+
+    starts = [*islice(filter(grazes, random.uniform(-2.5, 2.5, (20000, 2))), 4)]
+    assert len(starts) == 4
+    for start in starts:
+        pilot.robot.xy = start
+        pilot.sense()
+        assert pilot.travel(NORTH)
+    assert pilot.robot.bumps == 0
+
+
+def test_a_patrol_whose_wheels_stop_turning_is_no_success(pilot, monkeypatch):
+    advance = pilot.robot._advance
+    monkeypatch.setattr(
+        pilot.robot,
+        "_advance",
+        lambda c: advance(c) if isinstance(c, LookAt) else Outcome.TIMED_OUT,
+    )
+    assert not Patrol(pilot, SightConfig()).run().success
 
 
 def test_a_patrol_finds_what_cannot_be_seen_from_its_start(memory):

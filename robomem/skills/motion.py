@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -96,7 +97,8 @@ class Pilot:
             route = self.routes().to(goal)
             if route is None:
                 return False
-            if all(map(self._drive, route)):
+            planned = [self._room(*leg).min() for leg in pairwise([self.position, *route])]
+            if all(map(self._drive, route, planned)):
                 return True
         return False
 
@@ -108,7 +110,7 @@ class Pilot:
         self._run(self._navigate(self.position, point[:2] - self.position))
         return self._run(command) is Outcome.DONE
 
-    def _drive(self, stop: Array) -> bool:
+    def _drive(self, stop: Array, planned: float) -> bool:
         """One straight leg, watching the way from the floor to above the camera."""
         way = stop - self.position
         half_view = self.view.shape[0] / 2 / abs(self.view.intrinsics.fy)
@@ -116,20 +118,25 @@ class Pilot:
         self._run(LookAt(vector(transform(invert(self.level_from_world), ahead))))
         if self._run(self._navigate(self.position, way)) is not Outcome.DONE:
             return False
-        outcome = self._run(self._navigate(stop, way), lambda: self._is_clear(stop))
+        outcome = self._run(self._navigate(stop, way), lambda: self._is_clear(stop, planned))
         if outcome is Outcome.BLOCKED:
             nose = self.robot.radius + 2 * self.occupancy.config.cell
             self.occupancy.add_bump(self.position + nose * self._level_from_base[:2, 0])
         return outcome is Outcome.DONE
 
-    def _is_clear(self, stop: Array) -> bool:
-        occupancy = self.occupancy
-        room = occupancy.distance_from(occupancy.blocked)
-        room = room[occupancy.cells(np.linspace(self.position, stop, 100))]
-        # Where it is already tight, driving on is fine if it gets no tighter.
-        return bool(
-            room.min() >= min(self.robot.radius + 0.7 * self._config.margin, room[0] - 0.01)
-        )
+    def _is_clear(self, stop: Array, planned: float) -> bool:
+        """A leg may be as tight as its start is, or as it was when planned, but no tighter.
+
+        To refuse a leg that the map still allows would only bring the same route again.
+        """
+        room = self._room(self.position, stop)
+        allowed = self.robot.radius + 0.7 * self._config.margin
+        return bool(room.min() >= min(allowed, room[0] - 0.01, planned))
+
+    def _room(self, start: Array, stop: Array) -> Array:
+        """Metres from anything in the way, at points along a line."""
+        room = self.occupancy.distance_from(self.occupancy.blocked)
+        return np.asarray(room[self.occupancy.cells(np.linspace(start, stop, 100))])
 
     def _navigate(self, xy: Array, facing: Array) -> Navigate:
         pose = planar_pose(xy[0], xy[1], math.atan2(facing[1], facing[0]))

@@ -13,6 +13,9 @@ from robomem.planning.sights import SightConfig, Sights
 from robomem.planning.viewpoints import Aim, Viewpoints
 from robomem.skills.motion import Pilot
 
+_STUCK = 8  # drives in a row that get nowhere
+_NOWHERE = 0.05  # metres
+
 
 @dataclass(frozen=True)
 class Patrolled:
@@ -37,6 +40,7 @@ class Patrol:
         self.pilot = pilot
         self._sights = Sights(pilot.occupancy, config)
         self._viewpoints = Viewpoints(self._sights)
+        self._failed = 0  # drives in a row
 
     def run(
         self, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
@@ -55,8 +59,8 @@ class Patrol:
                 finished = False
                 break
         area = pilot.occupancy.open_floor().sum() * pilot.occupancy.config.cell**2
-        # A robot that could not move at all has not seen the place: it is stuck, or blind.
-        success = finished and len(pilot.routes().places) > 0 and bool(pilot.view.valid.any())
+        stuck = self._failed >= _STUCK or not len(pilot.routes().places)
+        success = finished and not stuck and bool(pilot.view.valid.any())
         duration = pilot.robot.now() - began
         return Patrolled(success, steps, round(pilot.distance, 2), duration, round(float(area), 1))
 
@@ -65,8 +69,12 @@ class Patrol:
         yield
         pilot = self.pilot
         while (stand := self._viewpoints.next_stand(pilot.routes(), pilot.view.eye[2])) is not None:
-            pilot.travel(stand)  # if it is blocked, there may be something to see where it stopped
-            yield
+            start = pilot.position
+            moved = pilot.travel(stand) or math.dist(start, pilot.position) > _NOWHERE
+            self._failed = 0 if moved else self._failed + 1
+            if self._failed >= _STUCK:
+                return
+            yield  # if it was blocked, there may be something to see where it stopped
 
     def looks(self) -> Iterator[Aim]:
         """Take each look that is worth taking from here."""
