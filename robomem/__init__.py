@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from robomem.models import VLM, Detector, Embedder
     from robomem.perception.perceiver import Perceiver
     from robomem.planning.recall import Answer
+    from robomem.planning.value import Rule
     from robomem.playback import replay
     from robomem.robot import Observation, Robot
 
@@ -37,6 +38,7 @@ _NAMES = {
     "models": ("VLM", "Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
     "planning.recall": ("Answer",),
+    "planning.value": ("Rule",),
     "playback": ("replay",),
     "robot": ("Observation", "Robot"),
 }
@@ -64,6 +66,7 @@ __all__ = [
     "RobomemError",
     "Robot",
     "RobotError",
+    "Rule",
     "SetupError",
     "Whereabouts",
     "connect",

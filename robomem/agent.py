@@ -26,7 +26,7 @@ from robomem.planning.language import Query
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
 from robomem.planning.sites import RoomPriors
-from robomem.planning.value import Rule, ValueOfInformation
+from robomem.planning.value import Rule, load_rule
 from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
@@ -61,8 +61,7 @@ class Agent:
                 "Oracle perception needs a simulator's truth, which an agent never reads.",
                 "Leave `perception` at 'real', but for `robomem eval questions`.",
             )
-        questions = self._config.questions
-        self._rule = rule or ValueOfInformation(questions.worth, questions.depth)
+        self._rule = rule or load_rule(self._config.questions)
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 from PIL import Image
@@ -50,6 +51,41 @@ def test_the_sofa_is_one_object_with_the_backpack_on_it(lounge):
     assert agent.ask("How many couches are there?").value == 1
     assert agent.ask("Where is the red backpack?").value == "on the sofa"
     assert "backpack" in agent.ask("What is on the sofa?").value
+
+
+# Model-labelled from the pictures. A string is a pattern that the value must hold.
+QUESTIONS = {
+    "Where did I leave my backpack?": "sofa",
+    "I'm after a coffee cup, any idea where one is?": "table",
+    "Where can I find the fruit?": "table",
+    "Where's the cardboard box?": "floor|near|next to",
+    "What's lying on the couch?": "backpack",
+    "What colour is the crate?": "red",
+    "What color is the cup?": "white",
+    "How many foosball tables are there?": 1,
+    "How many backpacks did you see?": 1,
+    "Do we have a sink?": True,
+    "Are there any plants around?": True,
+    "Have you seen a bicycle anywhere?": False,
+    "Is the backpack on the table?": False,
+    "Is there a plant next to the sofa?": True,
+    "Is there anything on the sofa?": True,
+    "Has the backpack been moved?": False,
+    "When did you last see the foosball table?": r"^\d{4}-",
+    "Where is my guitar?": None,
+    "Is the table made of wood?": True,
+    "Is the sofa made of metal?": False,
+}
+
+
+def test_most_questions_are_answered_rightly(lounge):
+    def is_right(value, right):
+        return re.search(right, str(value)) if isinstance(right, str) else value is right
+
+    answers = {question: robomem.Agent(lounge).ask(question) for question in QUESTIONS}
+    wrong = {q: a.answer for q, a in answers.items() if not is_right(a.value, QUESTIONS[q])}
+    print(f"{len(QUESTIONS) - len(wrong)} right; wrong: {wrong}")
+    assert len(wrong) <= 4
 
 
 def test_nothing_goes_missing_in_a_still_room(lounge):

@@ -64,8 +64,9 @@ def test_looking_ahead_finds_a_trip_that_no_single_look_repays():
 def ask(tmp_path):
     """After one look round, a robot is asked something later, in a room that may have changed."""
 
-    def ask(question, blocks, later, worth=150):
-        with open_memory(tmp_path / "m.db", **{"questions.worth": worth}) as memory:
+    def ask(question, blocks, later, **settings):
+        settings = {f"questions.{key}": value for key, value in settings.items()}
+        with open_memory(tmp_path / "m.db", **settings) as memory:
             show(memory, tour(ROOM))
             robot = StageRobot(blocks)
             robot.time = later
@@ -106,3 +107,13 @@ def test_a_count_is_brought_up_to_date(ask):
 def test_the_past_needs_no_trip(ask):
     answer = ask("Where was the mug on Monday?", (DESK, SIDEBOARD), 3 * DAY)
     assert (answer.value, answer.steps) == ("on the desk", [])
+
+
+class Idle:
+    def decide(self, problem, actions):
+        return None, []
+
+
+def test_a_rule_of_ones_own_decides_in_its_place(ask):
+    answer = ask("Where is the mug?", ROOM, 3 * DAY, rule=f"{__name__}:Idle")
+    assert (answer.value, answer.stopped_because, answer.distance) == ("on the desk", "recalled", 0)

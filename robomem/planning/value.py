@@ -13,6 +13,8 @@ from typing import Protocol
 import numpy as np
 
 from robomem.geometry import Array
+from robomem.planning.config import QuestionConfig
+from robomem.settings import make_part
 
 ANSWER = "answer"
 
@@ -71,6 +73,13 @@ class ValueOfInformation:
         options = [Option(name, round(float(c), 2), round(float(v), 2)) for name, c, v in rows]
         best = int(acting.argmax()) if acting.max(initial=-np.inf) > answering + 1e-9 else None
         return best, sorted(options, key=lambda option: -option.value)
+
+
+def load_rule(config: QuestionConfig) -> Rule:
+    if config.rule is None:
+        return ValueOfInformation(config.worth, config.depth)
+    own: Rule = make_part(config.rule, Rule)
+    return own
 
 
 class _Tree:

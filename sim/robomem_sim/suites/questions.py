@@ -46,7 +46,7 @@ class Questions(Suite):
             "no_memory", "explores until it sees the thing, and answers by that", ablation=True
         ),
         Variant("last_seen", "goes to the last place, then nearest first", ablation=True),
-        Variant("threshold", "stops at a tuned confidence", options={"level": 0.9}, ablation=True),
+        Variant("threshold", "stops at a tuned confidence", options={"level": 0.8}, ablation=True),
         Variant(
             "exhaustive",
             "no early stop, and up to 25 pictures",
