@@ -57,11 +57,15 @@
   size: [1.3, 3]
   things: [bed, bunk bed, piano, pool table / billiard table, table tennis table / ping pong table]
 - role: furniture
+  kinds: [light]
   size: [0.7, 2.5]
-  things: [floor lamp, foosball table, treadmill, exercise bike, ironing board, ladder, easel,
+  things: [floor lamp]
+  devices: {lamp: [floor lamp]}
+- role: furniture
+  size: [0.7, 2.5]
+  things: [foosball table, treadmill, exercise bike, ironing board, ladder, easel,
     cart / trolley, wheelchair, stroller / pram, bicycle / bike, scooter, pallet, forklift,
     christmas tree]
-  devices: {lamp: [floor lamp]}
 - role: furniture
   kinds: [appliance]
   size: [0.55, 2.3]

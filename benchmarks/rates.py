@@ -25,9 +25,10 @@ from robomem.planning.language.query import Mention
 from robomem.planning.recall.pictures import prompt_for
 from robomem.planning.recall.scene import Scene
 from robomem.planning.sites import Beliefs
-from robomem.planning.value import Problem, ValueOfInformation
+from robomem.planning.value import load_rule
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
+from robomem.skills.search import Search
 from robomem.world import SimulatedRobot, TrueObject
 from robomem_sim.suites.looks import MATERIALS
 from robomem_sim.suites.matching import pair
@@ -48,7 +49,11 @@ class Rates(Suite):
         Share("false_in_place", "things that have gone, and that one look still finds there"),
         Share("vlm_hits", "pictures with a yes, when that is right"),
         Share("vlm_false_alarms", "pictures with a yes, when that is wrong"),
-        Mean("decision_ms", "for 11 actions and 40 hypotheses", wall_time=True),
+        Mean(
+            "decision_ms",
+            "the slowest first decision in a search for each small thing",
+            wall_time=True,
+        ),
     )
 
     def run(self, episode: Episode) -> Mapping[str, Any]:
@@ -65,6 +70,7 @@ class Rates(Suite):
             ids = {before[i].id: objects[j].id for i, j in pair(before, objects).items()}
             for name, hit in _pictures(memory, before, ids, materials):
                 trials[name].append(hit)
+            decision = max(_decisions_ms(episode, robot, memory))
         for hour in _HOURS:
             now = week.days[-1].start // 86400 * 86400 + 86400 + hour * 3600
             for name, thing in _trials(before, _at(episode, robot, now), ids):
@@ -73,7 +79,7 @@ class Rates(Suite):
                     known = None if name == "found_on_top" else ids[thing.id]
                     trials[name].append(_look(episode, robot, memory, thing, known))
         values = {m.name: (sum(trials[m.name]), len(trials[m.name])) for m in self.metrics}
-        return values | {"decision_ms": _decision_ms(episode)}
+        return values | {"decision_ms": decision}
 
 
 def _at(episode: Episode, robot: SimulatedRobot, now: float) -> list[TrueObject]:
@@ -99,8 +105,7 @@ def _look(
 ) -> bool:
     """At the remembered spot of the object `known`, or else at the top where the thing is."""
     config, began = episode.config, robot.now()
-    pilot = Pilot(robot, Agent(memory, up=robot.up).observe, config.driving, config.occupancy)
-    pilot.recall(Keyframes(memory.store, pilot.level_from_world))
+    pilot = _pilot(episode, robot, memory)
     beliefs = Beliefs(Scene(memory, began), config.questions, lambda _: {})
     sites = beliefs.about(Query(kind="which", thing=Mention(words="thing"))).sites
     site = min(
@@ -128,14 +133,21 @@ def _pictures(
                 yield name, bool(yes > no)
 
 
-def _decision_ms(episode: Episode) -> float:
-    """The slowest of 20 as large as a search makes them."""
-    rng, config, times = np.random.default_rng(0), episode.config.questions, []
-    rule, always = ValueOfInformation(config.worth, config.depth), np.ones(11, bool)
-    for _ in range(20):
-        belief, costs = rng.dirichlet(np.ones(40)), rng.uniform(1, 9, (12, 11))
-        problem = Problem(belief, np.eye(1, 40), 0.8 * np.eye(11, 40), always, always, costs)
-        began = time.perf_counter()
-        rule.decide(problem, ["look"] * 11)
-        times.append(1000 * (time.perf_counter() - began))
-    return max(times)
+def _decisions_ms(episode: Episode, robot: SimulatedRobot, memory: Memory) -> Iterator[float]:
+    """CPU time to find the routes, cost the actions and weigh them, given a belief."""
+    config = episode.config
+    patrol = Patrol(_pilot(episode, robot, memory), config.sights)
+    search = Search(memory, patrol, config.questions, load_rule(config.questions))
+    beliefs = Beliefs(Scene(memory, robot.now()), config.questions, lambda _: {})
+    for label in {thing.label for thing in memory.objects() if thing.on}:
+        belief = beliefs.about(Query(kind="where", thing=Mention(words=label)))
+        began = time.process_time()
+        search.weigh(belief)
+        yield 1000 * (time.process_time() - began)
+
+
+def _pilot(episode: Episode, robot: SimulatedRobot, memory: Memory) -> Pilot:
+    config = episode.config
+    pilot = Pilot(robot, Agent(memory, up=robot.up).observe, config.driving, config.occupancy)
+    pilot.recall(Keyframes(memory.store, pilot.level_from_world))
+    return pilot

@@ -4,7 +4,7 @@
     python benchmarks/stopping.py robomem-eval/stopping.Stopping/summary.json stopping.png
 
 A trip follows from the rule's choices alone. So it is driven once, and serves every rule that
-makes the same choices.
+makes the same choices. The visual questions are left out, since they cost pictures and no travel.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from robomem_sim.suites.quiz_scores import score
 from robomem_sim.suites.remembering import remember
 
 KNOBS = {"worth": (0, 15, 30, 60, 100, 150, 300), "level": (50, 60, 70, 80, 90, 95)}
-_FIGURES = "accuracy", "distance", "efficiency", "images"
+_FIGURES = "accuracy", "distance", "efficiency"
 
 
 class Stopping(Suite):
@@ -41,6 +41,7 @@ class Stopping(Suite):
     def run(self, episode: Episode) -> Mapping[str, Any]:
         exam, depth = Exam(episode), episode.config.questions.depth
         file, values = remember(episode, exam.week), dict[str, Any]()
+        exam.questions = [question for question in exam.questions if question.kind != "visual"]
         trips = [Trips(partial(exam.respondent.with_memory, file, q.text)) for q in exam.questions]
         rules: dict[str, Rule] = {
             **{f"worth_{worth}": ValueOfInformation(worth, depth) for worth in KNOBS["worth"]},

@@ -1,6 +1,5 @@
 """The loop that joins a robot, perception, the memory and the planner."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import get_args
@@ -22,7 +21,7 @@ from robomem.perception.body import without_body
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
 from robomem.perception.view import posed_depth
-from robomem.planning.language import Query
+from robomem.planning.language import Context, Query
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
 from robomem.planning.sites import RoomPriors
@@ -66,7 +65,7 @@ class Agent:
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None
         self._thinners = defaultdict[object, Thinner](lambda: Thinner(self._config.thinning))
-        self._has_topic = True
+        self._context = Context()
         self._holding = Holding(memory, robot.name if robot else "", self._config.holding)
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
@@ -129,9 +128,8 @@ class Agent:
         config, robot = self._config.questions, self.robot if now is None else None
         look = self._go_and_look if robot else None
         planner = Planner(self.memory, config, self._rule, self._vlm, look)
-        answer = planner.ask(question, robot.now if robot else lambda: now, self._has_topic)
-        if answer.objects or not re.search(r"\b(?:it|them|they)\b", question.lower()):
-            self._has_topic = bool(answer.objects)
+        clock = robot.now if robot else lambda: now
+        answer, self._context = planner.ask(question, clock, self._context)
         return answer
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:

@@ -155,7 +155,37 @@ def week(tmp_path_factory):
         ("How long was the mug on the sideboard?", 13 * HOUR + 2),
         ("Are there two mugs?", False),
         ("Is the mug red?", False),
-        ("Is the mug always on the desk?", None),
+        ("Is the mug always on the desk?", False),
+        ("Has the mug been on the desk since Monday?", False),
+        ("Has the mug been on the desk since Thursday?", True),
+        ("Has the mug ever been on the sideboard since Monday?", True),
+        ("Has the mug been on the desk all week?", False),
+        ("Was the mug on the desk on Monday and Thursday?", True),
+        ("Was the mug on the desk on both Monday and Wednesday?", False),
+        ("Was the mug on the sideboard on Monday or Thursday?", False),
+        ("Was the mug on the sideboard on Monday or Wednesday?", True),
+        ("Is the mug where it was on Monday?", True),
+        ("Is the mug in the same place as on Wednesday?", False),
+        ("Was the mug in the same place on Monday and Thursday?", True),
+        ("Is the book where it was on Monday?", False),
+        ("Is the mug where it usually is?", True),
+        ("Where was the book originally?", "on the desk"),
+        ("Where did the mug come from?", "on the sideboard"),
+        ("Where did the desk move from?", None),
+        ("Where was the mug at 8 pm on Tues?", "on the sideboard"),
+        ("Where was the mug at nine on the 4th?", "on the sideboard"),
+        ("Where was the mug three nights ago?", "on the sideboard"),
+        ("Where was the mug a fortnight ago?", None),
+        ("Is the mug likely to be on the sideboard on Wednesday?", False),
+        ("Is the mug on the sideboard or the desk?", "on the desk"),
+        ("What's usually on the desk?", "book, mug"),
+        ("How many things are usually on the sideboard?", 0),
+        ("What's missing from the desk?", "book"),
+        ("What's missing from the sideboard?", "nothing"),
+        ("Anything missing?", True),
+        ("How many things are missing?", 1),
+        ("Did someone take my book?", True),
+        ("What's in the mug?", None),
         ("What is in the sideboard?", None),
         ("What can I use to dry my hands?", None),
     ],
@@ -205,6 +235,33 @@ def test_it_is_what_the_last_answer_was_about(week):
         assert ask("Where was it on Monday?").value is None
 
 
+def test_a_question_leans_on_the_one_before(week):
+    talk = {
+        "Where was the mug on Wednesday?": "on the sideboard",
+        "And the book?": "on the desk",
+        "What about yesterday?": None,
+        "Where was the mug on Tuesday morning?": "on the desk",
+        "And in the evening?": "on the sideboard",
+        "Where was the book then?": "on the desk",
+        "Where was my mug on Wednesday?": "on the sideboard",
+        "Is it still there?": False,
+        "Was it there on Monday too?": True,
+        "Was it there on Tuesday evening?": True,
+        "Where was it before that?": "on the sideboard",
+        "What was on the desk on Wednesday?": "book",
+        "And on the sideboard?": "mug",
+        "And the desk?": "book",
+    }
+    with open_memory(week.path) as memory:
+        ask = robomem.Agent(memory).ask
+        assert {question: ask(question).value for question in talk} == talk
+
+
+def test_todays_weekday_is_last_weeks_if_there_was_no_visit_today(week):
+    answer = robomem.Agent(week).ask("Where was the mug on Wednesday?", now="2026-03-11T12:00")
+    assert answer.value == "on the sideboard"
+
+
 class Scripted:
     """A VLM that says what it is told to, in turn."""
 
@@ -223,10 +280,10 @@ class Scripted:
 @pytest.mark.parametrize(
     ("question", "words", "value"),
     [
-        ("Is the mug clean?", ["Yes", "Yes"], True),
-        ("Is the mug clean?", ["Yes", "No", "No"], False),
-        ("Is the mug full or empty?", ["Empty"], "empty"),
-        ("Is the mug open?", ["No"], False),
+        ("Is the mug clean?", ["Yes"], True),
+        ("Is the mug clean?", ["No", "Yes", "No"], False),
+        ("Is the mug full or empty?", ["Empty", "Empty"], "empty"),
+        ("Is the mug open?", ["No", "No"], False),
         ("What is the mug made of?", ["China."], "china"),
         ("What is the guitar made of?", [], None),
     ],

@@ -13,9 +13,9 @@ from robomem.models import VLM
 from robomem.planning import slots
 from robomem.planning.config import QuestionConfig
 from robomem.planning.dialogue import Chat, converse
-from robomem.planning.language import Query, parse
+from robomem.planning.language import Context, Query
 from robomem.planning.language.query import PRONOUNS
-from robomem.planning.language.spans import Span, resolve
+from robomem.planning.language.spans import Span
 from robomem.planning.recall import pictures
 from robomem.planning.recall.answer import Answer, unknown
 from robomem.planning.recall.scene import Scene
@@ -57,23 +57,29 @@ class Planner:
         self._memory, self._config, self._given, self._look = memory, config, vlm, look
         self._rule = rule
 
-    def ask(self, question: str, clock: Callable[[], When], has_topic: bool) -> Answer:
-        """`clock` gives None for the memory's latest time. `has_topic`: "it" can mean something."""
-        planned = self._config.use_vlm and self._memory.config.models.endpoint.plans
+    def ask(
+        self, question: str, clock: Callable[[], When], last: Context
+    ) -> tuple[Answer, Context]:
+        """The answer, and what it leaves to the next question.
+
+        `clock` gives None for the memory's latest time.
+        """
+        planned, query = self._config.use_vlm and self._memory.config.models.endpoint.plans, None
         if planned and isinstance(self._vlm, Chat):
             now = self._timeline(clock)
             things = Scene(self._memory, now.now).objects
             answer = converse(
                 self._vlm, question, now.date(now.now), things, lambda q: self._answer(q, clock)
             )
-        elif (query := parse(question)) and query.thing.words in PRONOUNS and not has_topic:
-            answer = unknown(f'I cannot tell what "{query.thing.words}" means')
-        elif query:
-            answer = self._answer(query, clock)
-        else:
+        elif (query := last.read(question)) is None:
             answer = self._guess(question, clock)
+        elif query.thing.words in PRONOUNS and not last.has_topic:
+            answer = unknown(f'I cannot tell what "{query.thing.words}" means')
+        else:
+            answer = self._answer(query, clock)
         self._memory.short_term.use(*(thing.id for thing in answer.objects))
-        return replace(answer, confidence=round(answer.confidence, 3))
+        answer = replace(answer, confidence=round(answer.confidence, 3))
+        return answer, last.after(question, query, next(iter(answer.objects), None))
 
     def _guess(self, remark: str, clock: Callable[[], When]) -> Answer:
         thing = slots.thing_named(Scene(self._memory, self._timeline(clock).now), remark)
@@ -86,7 +92,7 @@ class Planner:
 
     def _answer(self, query: Query, clock: Callable[[], When]) -> Answer:
         timeline = self._timeline(clock)
-        span = None if query.time is None else resolve(query.time, timeline.date(timeline.now))
+        span = None if query.time is None else timeline.span(query.time)
         if query.time and span is None:
             return unknown(f'I cannot tell when "{query.time}" is', "not_understood")
         if not (self._look and self._needs_the_present(query, span, timeline)):
@@ -97,13 +103,18 @@ class Planner:
                 return answer
         trip = self._look(query, self._room_priors)
         timeline = self._timeline(clock)
-        span = span and replace(span, until=max(span.until, timeline.date(timeline.now)))
+        if span and query.kind != "same":
+            span = replace(span, until=max(span.until, timeline.date(timeline.now)))
         answer = self._recall(query, span, timeline)
         trip.decisions += answer.decisions
         return replace(answer, **vars(trip))
 
     def _needs_the_present(self, query: Query, span: Span | None, timeline: Timeline) -> bool:
-        if query.usually or Scene(self._memory, timeline.now).obstacle(query.thing):
+        if Scene(self._memory, timeline.now).obstacle(query.thing):
+            return False
+        if query.kind == "same":
+            return span is None or not (span.parts or span.comparing)
+        if query.usually or (query.kind in _PRESENT and query.order in ("first", "previous")):
             return False
         if span is None:
             return query.kind in (*_PRESENT, *_UP_TO_NOW)

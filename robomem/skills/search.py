@@ -15,7 +15,7 @@ from robomem.planning.planner import Trip
 from robomem.planning.recall.answer import called
 from robomem.planning.recall.scene import Scene
 from robomem.planning.sites import Belief, Beliefs, RoomPriors, Site
-from robomem.planning.value import Problem, Rule
+from robomem.planning.value import Option, Problem, Rule
 from robomem.skills.patrol import Patrol
 
 _WEIGHED = 10  # sites at a time: those with the most chance for their way
@@ -36,9 +36,7 @@ class Search:
         belief, trip = Beliefs(self._scene(), self._config, priors).about(query), self._trip
         reason: str | None = None
         while reason is None:
-            sites = self._most_promising(belief)
-            names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * bool(belief.unmapped)
-            action, options = self._rule.decide(self._problem(belief, sites), names)
+            sites, action, options = self.weigh(belief)
             trip.decisions.append(options)
             if action is None:
                 done = "not_worth_it" if belief.seeking else "checked"
@@ -50,19 +48,24 @@ class Search:
                 reason, belief = self._visit(sites[action], belief, query)
         return replace(trip, stopped_because=reason, distance=round(self._pilot.distance, 2))
 
-    def _most_promising(self, belief: Belief) -> list[Site]:
+    def weigh(self, belief: Belief) -> tuple[list[Site], int | None, list[Option]]:
+        """The most promising sites, and the rule's choice. One past the last site is a patrol."""
         sites = [site for site in belief.sites if site.found]
-        worths = np.array([site.chance * site.found for site in sites]) / self._ways(sites)
-        return [sites[i] for i in np.argsort(-worths, kind="stable")[:_WEIGHED] if worths[i]]
+        ways = self._ways(sites)
+        worths = np.array([site.chance * site.found for site in sites]) / ways
+        best = [i for i in np.argsort(-worths, kind="stable")[:_WEIGHED] if worths[i]]
+        sites = [sites[i] for i in best]
+        names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * bool(belief.unmapped)
+        return sites, *self._rule.decide(self._problem(belief, sites, ways[best]), names)
 
-    def _problem(self, belief: Belief, sites: Sequence[Site]) -> Problem:
+    def _problem(self, belief: Belief, sites: Sequence[Site], ways: Array) -> Problem:
         """The hypotheses are every site, then the unmapped places, then none of them."""
         chances = [site.chance for site in belief.sites] + [belief.unmapped]
         chances.append(max(1 - sum(chances), 1e-6))
         hits = [[a.found * (a is b) for b in belief.sites] + [0, 0] for a in sites]
         points = np.reshape([site.point[:2] for site in sites], (-1, 2))
         between = _DETOUR * (cdist(points, points) - _STAND_OFF).clip(min=0)
-        costs = np.vstack([between + self._config.look_cost, self._ways(sites)])
+        costs = np.vstack([between + self._config.look_cost, ways])
         if belief.unmapped:
             found = self._config.found_in_place
             hits.append([found * bool(site.found) for site in belief.sites] + [found, 0])
@@ -89,11 +92,12 @@ class Search:
             if thing
             else f"I go to look {site.words}."
         )
-        seen = self._patrol.inspect(site.point, site.stand)
+        seen, found = self._patrol.inspect(site.point, site.stand), site.found
         if thing:
             now = self._memory.get(thing.id) or thing
             if now.status == "missing" or gap(now, thing) > 0:
                 say(f"It is no longer {site.words}.")
+                found = 1.0 if belief.seeking else found  # absence took evidence of its own
             elif seen := now.last_seen.timestamp() > self._began:
                 say("It is still there.")
                 if belief.seeking:
@@ -104,7 +108,7 @@ class Search:
         if belief.seeking and self._sighted(query):
             say("There it is.")
             return "found", belief
-        return None, _after_a_miss(belief, site, seen)
+        return None, _after_a_miss(belief, site, found * seen)
 
     def _sweep(self, query: Query) -> str:
         self._trip.steps.append("I go to look everywhere.")
@@ -136,12 +140,11 @@ def _answers(belief: Belief) -> Array:
     return np.array([[bool(site.thing) or site.agrees for site in belief.sites] + [False, False]])
 
 
-def _after_a_miss(belief: Belief, site: Site, seen: bool) -> Belief:
-    """Bayes's rule. A site is looked at once, and one that could not be seen keeps its chance."""
-    missed = site.found * seen
+def _after_a_miss(belief: Belief, site: Site, missed: float) -> Belief:
+    """Bayes's rule, for a look that had the chance `missed` of a hit. A site gets one look."""
     rest = 1 - site.chance * missed
     tried = replace(
-        site, chance=site.chance * (1 - missed), found=0, thing=None if seen else site.thing
+        site, chance=site.chance * (1 - missed), found=0, thing=None if missed else site.thing
     )
     sites = [tried if other is site else other for other in belief.sites]
     sites = [replace(other, chance=other.chance / rest) for other in sites]

@@ -53,7 +53,8 @@ _BEYOND = re.compile(
             r"\b(?:i|we|you|he|she|me|us|it|them|they|that|which|who|when|where|while|if)\b",
             r"\b(?:is|are|was|were|be|been|being|do|does|did|has|have|had|will|getting)\b",
             r"\b(?:not|no|or|than|after|before|since|until|other|same|most|more|each|opposite)\b",
-            r"\b(?:always|never|day|week|month|year|midnight|mon|tue|wed|thu|fri)$|^\d+$",
+            r"\b(?:always|never|day|week|month|year|midnight|ago|earlier|back|then|too)$|^[\d/]+$",
+            r"\w(?:al|ent|ous|ic|er|ite|ate|ful|ar|st)ly$",
             r"(?<= )(?:made|built) (?:of|from|out)\b",
             r"\b(?:kind|type|sort|shape of|images?|scene|can (?:be|go)|to(?! the \w))\b",
             r"\b(?!(?:with|of|for|from|to|about|along) )\w+ (?:the|my|an?)\b",  # after a verb

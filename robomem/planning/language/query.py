@@ -19,6 +19,7 @@ Kind: TypeAlias = Literal[
     "times",
     "happened",
     "stayed",
+    "same",
     "changes",
     "visual",
 ]
@@ -50,7 +51,7 @@ class Mention(Settings):
     @property
     def place(self) -> str:
         """Such as " on the desk"; empty if it names none."""
-        anchors = " and ".join(f"the {anchor}" for anchor in self.anchors)
+        anchors = " and ".join("the " * (a.words not in PRONOUNS) + str(a) for a in self.anchors)
         return f" {self.relation} {anchors}" if self.relation else ""
 
     def __str__(self) -> str:
@@ -60,11 +61,15 @@ class Mention(Settings):
 class Query(Settings):
     """
     Attributes:
+        kind: "stayed" asks whether a thing never moved in a time; "same", whether it is where it
+            was at that time, whatever happened since.
         time: In words, such as "yesterday morning" or "ever". None is now, or for a history, ever.
+        always: For "exists" and "state", whether it must have been so at every visit in that time.
         event: The state that is asked about, or what is to have happened. None is any change.
         either: Whether a state's name is wanted, as in "open or closed?", and not a yes or no.
         of: Whether any or all of the things must be in the state. None: the best match.
-        order: Whether the first or the last such event or sighting is meant.
+        order: Whether the first or the last such event or sighting is meant. For "where", also
+            the place before the latest.
         way: Whether a move must be from the thing's place, or to it.
         number: For "exists", how many there must be.
         text: For "visual", the question that the VLM gets. For "color", the one to check.
@@ -74,10 +79,11 @@ class Query(Settings):
     thing: Mention = Mention(words=ANYTHING)
     time: str | None = None
     usually: bool = False
+    always: bool = False
     event: Event | None = None
     either: bool = False
     of: Literal["any", "all"] | None = None
-    order: Literal["first", "last"] | None = None
+    order: Literal["first", "last", "previous"] | None = None
     way: Literal["from", "to"] | None = None
     number: int | None = Field(None, ge=1)
     text: str = ""

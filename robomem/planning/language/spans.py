@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+from robomem.planning.language.spoken import COUNTED, WEEKDAY
+
 _NUMBERS = {"a": 1, "an": 1, "a couple of": 2, "half an": 0.5}
 _NUMBERS |= {word: number for number, word in enumerate(COUNTED.split("|"), start=1)}
 _FEW = 2, 4
@@ -25,26 +26,29 @@ _PARTS = {  # hours of the day
 _AROUND = timedelta(minutes=20)  # either side of a clock time
 _BESIDE = timedelta(hours=3)  # "after lunch", "before dinner"
 _DAY = timedelta(days=1)
-_WEEKDAY = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
+_SMALL_HOURS = 5  # until which it is still last evening's night
+_EARLIEST = 7  # o'clock; a smaller hour with no more said is in the afternoon
 _MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
-_WEEKDAYS, _MONTHS = _WEEKDAY.split("|"), _MONTH.split("|")
+_WEEKDAYS, _MONTHS = WEEKDAY.split("|"), _MONTH.split("|")
 
 _AMOUNT = rf"(?:\d{{1,4}}|a few|few|several|{'|'.join(sorted(_NUMBERS, key=len, reverse=True))})"
 _UNIT = rf"(?:{'|'.join(_UNITS)})s?"
 _NTH = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = (
     rf"(?:the )?day (?:before yesterday|after tomorrow)|yesterday|today|tomorrow|tonight|"
-    rf"last night|(?:(?:last|next|this) )?(?:{_WEEKDAY}|weekend)|"
+    rf"last night|(?:(?:last|next|this) )?(?:{WEEKDAY}|weekend)|"
     rf"(?:last|next|this) week|{_AMOUNT} {_UNIT} ago|in {_AMOUNT} {_UNIT}|"
-    rf"\d{{4}}-\d\d-\d\d|(?:{_MONTH}) {_NTH}|(?:the )?{_NTH} (?:of )?(?:{_MONTH})"
+    rf"\d{{4}}-\d\d-\d\d|(?:{_MONTH}) {_NTH}|(?:the )?{_NTH} (?:of )?(?:{_MONTH})|"
+    r"(?<=on )the \d{1,2}(?:st|nd|rd|th)(?=$| at | in the )"
 )
 _PART = "|".join(_PARTS)
 _CLOCK = r"\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}:\d\d|\d{1,2} o'clock"
 _LEAD = r"(?:(?:on|at|in|for|during|around|about|earlier|early|late|after|before|this|the) )*"
 _HOUR = rf"(?:{_CLOCK}|(?:{_PART})(?: ?time)?(?! (?:table|box|bar|plate|stand|light|paper)))"
 _POINT = rf"{_LEAD}(?:{_DATE}|{_HOUR})(?: {_LEAD}(?:{_DATE}|{_HOUR}))*"
+_HOURS_ALONE = re.compile(rf"(?!.*this){_LEAD}{_HOUR}")
 _RECENT = rf"(?:(?:in|over|during|for|within) )?the (?:last|past) (?:({_AMOUNT}) )?({_UNIT})"
-_STATE_ON = re.compile(rf"^on (?!{_WEEKDAY}|{_MONTH}|the |\d)")  # "was the lamp on last night"
+_STATE_ON = re.compile(rf"^on (?!{WEEKDAY}|{_MONTH}|the |\d)")  # "was the lamp on last night"
 _JOINED = r"(?:, and |, | and | or | to | until | through )"
 _PHRASE = re.compile(
     rf"\b(?:{_RECENT}|(?:(?:since|from|between|until|by) )?{_POINT}(?:{_JOINED}{_POINT})*)\b"
@@ -57,12 +61,16 @@ class Span:
     Attributes:
         daily: Only hours were named, so it may stand for those of any day.
         comparing: Its start is what to compare with, as in "since Monday".
+        parts: Those of a list, such as "Monday and Friday". The time between them is no part.
+        either: Whether they were joined by "or".
     """
 
     since: datetime
     until: datetime
     daily: bool = False
     comparing: bool = False
+    parts: tuple["Span", ...] = ()
+    either: bool = False
 
     @property
     def middle(self) -> datetime:
@@ -76,6 +84,14 @@ def without_time(clause: str) -> tuple[str, str | None]:
     for phrase in phrases:
         clause = re.sub(rf"\b{re.escape(phrase)}\b", "", clause, count=1)
     return " ".join(clause.split()).strip(" ,"), " ".join(phrases) or None
+
+
+def on_the_same_day(words: str, before: str) -> str:
+    """Words of time, with the day of some earlier ones if they name none."""
+    if re.search(_DATE, words) or not _HOURS_ALONE.fullmatch(words):
+        return f"coming {words}" if before.startswith("coming") and "last" not in words else words
+    day = re.search(rf"\b(?:{_DATE})\b", before)
+    return "coming " * before.startswith("coming") + (f"{day[0]} {words}" if day else words)
 
 
 def resolve(words: str, now: datetime) -> Span | None:
@@ -97,7 +113,9 @@ def resolve(words: str, now: datetime) -> Span | None:
         return Span(first, max(first, now), comparing=True)
     if words.startswith(("until", "by")):
         return Span(_beginning(now), last)
-    return Span(first, last, all(p.daily for p in points), words.startswith(("between", "from")))
+    daily, comparing = all(p.daily for p in points), words.startswith(("between", "from"))
+    listed = len(points) > 1 and not comparing and not re.search(" (?:to|until|through) ", words)
+    return Span(first, last, daily, comparing, tuple(points) * listed, " or " in words)
 
 
 def _point(words: str, now: datetime, ahead: bool) -> Span:
@@ -119,6 +137,8 @@ def _point(words: str, now: datetime, ahead: bool) -> Span:
     if not named and "this" not in rest:
         shift = _DAY * (until < now) if ahead else -_DAY * (since > now)
         return Span(since + shift, until + shift, daily=True)
+    if ahead and until < now and re.search(WEEKDAY, words):
+        return Span(since + 7 * _DAY, until + 7 * _DAY)
     return Span(since, until)
 
 
@@ -130,7 +150,9 @@ def _hours(words: str) -> tuple[timedelta, timedelta] | None:
             raise ValueError(words)
         if clock[3]:
             hour = hour % 12 + 12 * (clock[3] == "pm")
-        elif part and hour < 12 and _PARTS[part[1]][0] > 11:
+        elif (part and hour < 12 and _PARTS[part[1]][0] > 11) or (
+            not part and hour < _EARLIEST and not clock[1].startswith("0")
+        ):
             hour += 12
         moment = timedelta(hours=hour, minutes=minute)
         return moment - _AROUND, moment + _AROUND
@@ -145,7 +167,8 @@ def _date(words: str, now: datetime, ahead: bool) -> Span:
     if offset := re.fullmatch(rf"(?:in )?({_AMOUNT}) ({_UNIT})( ago)?", words):
         return _offset(offset[1], _unit(offset[2]), -1 if offset[3] else 1, now)
     if last_word in ("tonight", "night"):
-        midnight = _whole_day(today - _DAY * (last_word == "night"), now).since
+        began_yesterday = last_word == "night" or now.hour < _SMALL_HOURS
+        midnight = _whole_day(today - _DAY * began_yesterday, now).since
         since, until = (midnight + timedelta(hours=hour) for hour in _PARTS["night"])
         return Span(since, until)
     if last_word in ("yesterday", "today", "tomorrow"):
@@ -165,7 +188,12 @@ def _date(words: str, now: datetime, ahead: bool) -> Span:
     with suppress(ValueError):
         return _whole_day(date.fromisoformat(words), now)
     month = next((i for i, name in enumerate(_MONTHS, 1) if name in words), 0)
-    day = date(today.year, month, int(re.findall(r"\d+", words)[0]))
+    number = int(re.findall(r"\d+", words)[0])
+    if not month:
+        days = (today + _DAY * (count if ahead else -count) for count in range(62))
+        if nearest := next((day for day in days if day.day == number), None):
+            return _whole_day(nearest, now)
+    day = date(today.year, month, number)
     return _whole_day(day.replace(year=day.year - (day > today and not ahead)), now)
 
 

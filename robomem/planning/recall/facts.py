@@ -44,6 +44,8 @@ class Facts:
         present = [thing for thing in subjects if thing.status == "present"]
         if kind in ("count", "which") and (state := STATES.get(self._query.event or "")):
             present = [thing for thing in present if state in thing.state.items()]
+        if kind == "count" and self._query.event == "disappeared":
+            present = [thing for thing in subjects if thing.status == "missing"]
         if not present and (shut := self._unopened()):
             return unknown(f"I have never seen inside {called(shut)}")
         ways: dict[Kind, Callable[[Sequence[Match]], Answer]] = {
@@ -80,7 +82,8 @@ class Facts:
         return self._scene.about(things, sentence, best.room.name, trust(best))
 
     def _count(self, things: Sequence[Match]) -> Answer:
-        sentence = f"{self._mention}: I know of {len(things)}."
+        how = {None: "", "disappeared": " missing"}.get(self._query.event, f" {self._query.event}")
+        sentence = f"{self._mention}{how}: I know of {len(things)}."
         return self._scene.about(things, sentence, len(things), _mean_score(things))
 
     def _which(self, things: Sequence[Match]) -> Answer:
@@ -142,21 +145,23 @@ class Facts:
         return f"{called(thing)} {self._be(thing)}"
 
     def _unopened(self) -> Object | None:
-        """The container that a question looks into, if none such has been seen open."""
+        """The container that a question looks into, if it is small or has never been seen open."""
         scene, mention = self._scene, self._mention
         if mention.relation != "in" or scene.is_region(mention.anchors[0]):
             return None
         holders = scene.anchors(mention.anchors[0])
+        entries = [scene.memory.vocabulary[holder.label] for holder in holders]
         shut = all(
-            scene.memory.vocabulary[holder.label].device == "container"
+            (entry.device == "container" or entry.role == "thing")
             and not any(p.object.state.get("open") for p in scene.memory.history(holder.id))
-            for holder in holders
+            for holder, entry in zip(holders, entries, strict=True)
         )
         return holders[0] if holders and shut else None
 
     def _gone(self, thing: Object) -> str:
-        place = self._scene.place(thing)
-        return f"{called(thing)} was {place} on {dated(thing.last_seen)}, but has gone from there"
+        was, has = ("were", "have") if is_plural(called(thing)) else ("was", "has")
+        then = f"{self._scene.place(thing)} on {dated(thing.last_seen)}"
+        return f"{called(thing)} {was} {then}, but {has} gone from there"
 
 
 def _mean_score(things: Sequence[Match]) -> float:

@@ -16,7 +16,6 @@ from robomem.planning.recall.timeline import Timeline
 
 KINDS = "where", "room", "exists"
 _SPOT = 0.5  # metres within which positions with no support are one place
-_DAY = 86400
 _WEIGHED = 5  # matches
 
 
@@ -65,9 +64,11 @@ def forecast(scene: Scene, query: Query, span: Span) -> Answer:
     if not places:
         return unknown(f"I have no place for {called(thing)}")
     there, chance = places[0]
-    sentence = f"on {dated(span.middle)}, {called(thing)} is likeliest to be "
+    sentence = f"on {dated(span.middle)}, I expect {called(thing)} to be "
+    if (away := 1 - sum(p for _, p in places)) > chance:
+        sentence += f"in no place that I know ({away:.0%}), or else "
     sentence += f"{scene.place_and_room(there)} ({chance:.0%})."
-    return scene.about([there], sentence, _words(scene, query, there), trust(thing) * chance)
+    return scene.about([there], sentence, words_for(scene, query, there), trust(thing) * chance)
 
 
 def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> Answer:
@@ -75,10 +76,7 @@ def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> 
     if why := scene.obstacle(query.thing.bare, itself=True) or scene.obstacle(query.thing):
         return unknown(why)
     thing = scene.subjects(query.thing.bare)[0]
-    moments = timeline.moments(None if span is None or span.daily else span)
-    if span and span.daily:
-        start, length = span.since.timestamp(), (span.until - span.since).total_seconds()
-        moments = [moment for moment in moments if (moment - start) % _DAY <= length]
+    moments = timeline.daily(span) if span and span.daily else timeline.moments(span)
     seen = [
         then
         for moment in moments
@@ -97,13 +95,16 @@ def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> 
         places = Counter(scene.place_and_room(then) for then in reversed(seen))
         ((place, count),) = places.most_common(1)
         there = next(then for then in reversed(seen) if scene.place_and_room(then) == place)
-        sentence, value = f"{called(thing)} is usually {place}: it was", _words(scene, query, there)
+        sentence, value = (
+            f"{called(thing)} is usually {place}: it was",
+            words_for(scene, query, there),
+        )
     sure = (max(count, len(seen) - count if value is False else 0) + 0.5) / (len(seen) + 1)
     sentence += f" on {count} of the {len(seen)} visits that saw it."
     return scene.about([there], sentence, value, trust(thing) * sure)
 
 
-def _words(scene: Scene, query: Query, thing: Object) -> str | None:
+def words_for(scene: Scene, query: Query, thing: Object) -> str | None:
     if query.kind == "room":
         return thing.room.name if thing.room else None
     return scene.place(thing)

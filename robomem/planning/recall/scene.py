@@ -19,6 +19,7 @@ from robomem.planning.recall.relations import relates
 
 _FLOOR, _WALL = ("floor", "ground"), "wall"
 _PEOPLE = {"anyone", "anybody", "someone", "somebody", "kid", "worker", "guest", "visitor"}
+_VESSEL = "bottle|box|carton|jar|can|tube|bag|packet|basket|bowl"
 _NEARLY = 0.04  # of a thing's label votes
 _SHARE = 0.25  # the probability from which a thing is of a colour, and a match is more than a miss
 
@@ -141,6 +142,8 @@ class Scene:
         for room in () if vocabulary.knows(phrase) else self.memory.rooms.all():
             if (rest := phrase.removeprefix(f"{room.name.lower()} ")) != phrase:
                 return [thing for thing in self.named(rest) if thing.room == room.ref]
+        if noun is None and (filled := self._where(lambda t: _holds(t.label, phrase))):
+            return filled
         labelled = [match for match in matches if noun and vocabulary.covers(noun, match.label)]
         return (
             labelled
@@ -177,6 +180,12 @@ class Scene:
         meant = used[:1] if pronoun == "it" else [t for t in used if t.label == used[0].label]
         then = (self.memory.get(thing.id, self.at) for thing in meant)
         return [Match.of(thing, thing.confidence) for thing in then if thing]
+
+
+def _holds(label: str, contents: str) -> bool:
+    """People say "the wine" for a "wine bottle"."""
+    stuff, name = re.escape(plain(contents)), plain(label)
+    return bool(re.fullmatch(rf"{stuff} (?:{_VESSEL})|(?:{_VESSEL}) of {stuff}", name))
 
 
 def coordinates(thing: Object) -> str:

@@ -1,5 +1,6 @@
 """What happened over time: when, how long, how often, whether, and what changed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, groupby
@@ -8,7 +9,16 @@ from robomem.memory.changes import Change, Period, Place
 from robomem.memory.objects import Match, Object
 from robomem.planning.language.query import ANYTHING, Query
 from robomem.planning.language.spans import Span
-from robomem.planning.recall.answer import Answer, called, dated, joined, lasting, trust, unknown
+from robomem.planning.recall.answer import (
+    Answer,
+    called,
+    dated,
+    is_plural,
+    joined,
+    lasting,
+    trust,
+    unknown,
+)
 from robomem.planning.recall.facts import STATES
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
@@ -106,8 +116,11 @@ class Stories:
             words = {meaning: word for word, meaning in STATES.items()}
             now = words.get((name, value), "held" if value else "let go")
             return f"{called(change.object)} was found {now}"
-        moved = f"moved from {old} to {new}" if old != new else f"moved {new}"
-        what = {"moved": moved, "appeared": f"appeared {new}"}.get(change.kind, f"went from {old}")
+        start, end = (re.sub(r"^(?:on|in|at) ", "", place) for place in (old, new))
+        moved = f"moved from {start} to {end}" if old != new else f"moved {new}"
+        what = {"moved": moved, "appeared": f"appeared {new}"}.get(
+            change.kind, f"went from {start}"
+        )
         return f"{called(change.object)} {what}"
 
     def _when(self, thing: Match, changes: Sequence[Change]) -> Answer:
@@ -158,7 +171,9 @@ class Stories:
         first, last = runs[0][0], runs[-1][-1]
         goes_on = last.until is None or last.until.timestamp() > self._timeline.now
         seconds = int(sum(self._length(run[0], run[-1]) for run in runs))
-        sentence = f"{called(thing)} {'has been' if goes_on else 'was'}{how} for {lasting(seconds)}"
+        verbs = ("has been", "have been") if goes_on else ("was", "were")
+        sentence = f"{called(thing)} {verbs[is_plural(called(thing))]}{how}"
+        sentence += f" for {'' if goes_on else 'at least '}{lasting(seconds)}"
         sentence += f", counted from when I first saw it so, on {dated(first.since)}."
         return self._scene.about([last.object], sentence, seconds, min(trust(thing), _NOTHING_SEEN))
 

@@ -1,12 +1,13 @@
 """Which moments answer a query, and how far they can be trusted for the time that it asks about."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from robomem.planning.language.query import Query
 from robomem.planning.language.spans import Span
-from robomem.planning.recall import odds, stories
-from robomem.planning.recall.answer import Answer, dated, unknown
+from robomem.planning.recall import odds, places, stories
+from robomem.planning.recall.answer import Answer, dated, listed, unknown
 from robomem.planning.recall.facts import Facts
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
@@ -20,19 +21,30 @@ def recall(scene: Scene, timeline: Timeline, query: Query, span: Span | None) ->
     """`scene` is that of now."""
     if not timeline.moments():
         return _present(scene, query) if query.kind == "exists" else unknown("I have seen nothing")
+    if query.kind == "same":
+        return places.same(scene, timeline, query, span)
     if query.usually:
-        if query.kind not in odds.KINDS:
-            return unknown("I only know where things usually are")
-        return odds.habit(scene, timeline, query, span)
+        if query.kind in odds.KINDS:
+            return odds.habit(scene, timeline, query, span)
+        return _mostly(scene, timeline, query, span)
     if span and is_ahead(query, span, timeline):
         if query.kind not in odds.KINDS:
             return unknown("I can only foresee where things will be")
         return odds.forecast(scene, query, span)
     if query.kind in stories.KINDS:
         return stories.Stories(scene, timeline, query, span).answer()
+    if query.kind in ("where", "room") and query.order in ("first", "previous"):
+        return places.earlier(scene, timeline, query, span)
     if span is None:
         return _present(scene, query)
-    if len(moments := timeline.moments(span)) > _MOST:
+    if span.parts and query.kind in ("exists", "state") and not query.either:
+        answers = [recall(scene, timeline, query, part) for part in span.parts]
+        # One yes settles an "or", and one no an "and". Failing that, any doubt stands.
+        return min(
+            reversed(answers), key=lambda a: (a.value is not span.either, a.value is not None)
+        )
+    moments = timeline.daily(span) if query.always and span.daily else timeline.moments(span)
+    if len(moments) > _MOST:
         return unknown(f"that time holds over {_MOST} visits, so ask about a shorter one")
     if moments:
         return _watched([_then(scene, query, m) for m in moments], moments, timeline, query)
@@ -61,7 +73,10 @@ def _then(scene: Scene, query: Query, moment: float) -> Answer:
 def _watched(
     answers: Sequence[Answer], moments: Sequence[float], timeline: Timeline, query: Query
 ) -> Answer:
-    """One answer from those of several moments: any yes, every place or thing, else the last."""
+    """One answer from those of several moments: any yes, every place or thing, else the last.
+
+    For "always", any no.
+    """
     told = [
         replace(answer, answer=f"{dated(timeline.date(moment))}: {answer.answer}")
         for answer, moment in zip(answers, moments, strict=True)
@@ -70,7 +85,7 @@ def _watched(
     if not known:
         return answers[-1]
     if query.kind not in ("where", "room", "which"):
-        return next((answer for answer in reversed(known) if answer.value is True), known[-1])
+        return next((a for a in reversed(known) if a.value is (not query.always)), known[-1])
     distinct = [*{answer.value: answer for answer in known}.values()]
     if len(distinct) == 1:
         return known[-1]
@@ -86,6 +101,27 @@ def _watched(
         ],
         [*dict.fromkeys(item for answer in distinct for item in answer.evidence)],
     )
+
+
+def _mostly(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> Answer:
+    """What most of the latest visits found."""
+    if query.kind not in ("state", "count", "which"):
+        return unknown("I only know where things usually are, how many, and in what state")
+    moments = timeline.daily(span) if span and span.daily else timeline.moments(span)
+    answers = [_then(scene, query, moment) for moment in moments[-_MOST:]]
+    if not (known := [answer for answer in answers if answer.value is not None]):
+        return answers[-1] if answers else unknown(f"I was not looking {query.time}")
+    if query.kind == "which":
+        things = {thing.id: thing for answer in known for thing in answer.objects}
+        counts = Counter(thing.id for answer in known for thing in answer.objects)
+        usual = [things[name] for name, count in counts.items() if 2 * count > len(known)]
+        sentence = f"on most of {len(known)} visits I saw {listed(usual)}{query.thing.place}."
+        labels = ", ".join(thing.label for thing in usual) or "nothing"
+        return scene.about(usual, sentence, labels, min(a.confidence for a in known))
+    ((value, count),) = Counter(answer.value for answer in reversed(known)).most_common(1)
+    last = next(answer for answer in reversed(known) if answer.value == value)
+    sentence = f"{last.answer[:-1]}, on {count} of {len(known)} visits."
+    return replace(last, answer=sentence, confidence=last.confidence * count / len(known))
 
 
 def _unwatched(scene: Scene, timeline: Timeline, query: Query, span: Span) -> Answer:

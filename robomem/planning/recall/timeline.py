@@ -1,10 +1,11 @@
 """When the robot was looking, and so which moments can speak for a stretch of time."""
 
+import re
 from datetime import datetime, time, timedelta
 
 from robomem.memory import visits
 from robomem.memory.memory import Memory
-from robomem.planning.language.spans import Span
+from robomem.planning.language.spans import Span, resolve
 from robomem.times import to_datetime
 
 
@@ -19,6 +20,8 @@ class Timeline:
         return to_datetime(seconds, self._zone)
 
     def moments(self, span: Span | None = None) -> list[float]:
+        if span and span.parts:
+            return sorted({moment for part in span.parts for moment in self.moments(part)})
         since, until = (span.since.timestamp(), span.until.timestamp()) if span else (0, self.now)
         moments = set()
         for start, end in self._visits:
@@ -29,6 +32,24 @@ class Timeline:
                     moments.add(midnight.timestamp())
                 moments.add(end)
         return sorted(moments)
+
+    def span(self, words: str) -> Span | None:
+        """Today's weekday is today, unless there has been no visit in that time."""
+        now = self.date(self.now)
+        span, today = resolve(words, now), f"{now:%A}".lower()
+        if (
+            span
+            and not self.moments(span)
+            and re.match(rf"(?!coming|.*(?:next|this)).*{today}", words)
+        ):
+            earlier = resolve(words.replace(today, f"last {today}"), now)
+            return earlier if earlier and self.moments(earlier) else span
+        return span
+
+    def daily(self, span: Span) -> list[float]:
+        """The moments of any day that are in its hours."""
+        start, length = span.since.timestamp(), (span.until - span.since).total_seconds()
+        return [moment for moment in self.moments() if (moment - start) % 86400 <= length]
 
     def around(self, span: Span) -> list[float]:
         """The last moment before a span and the first after it, the nearer first."""

@@ -161,5 +161,7 @@ def _can_tell(scene: Scene, question: str) -> bool:
         return query is None
     if query.kind == "visual":
         return subject(scene, query.text) is not None
-    about = query.thing.anchors[0] if query.kind == "which" else query.thing
-    return bool(scene.subjects(about.bare if query.kind == "exists" else about))
+    if scene.obstacle(query.thing):
+        return False
+    things = scene.subjects(query.thing.bare if query.kind == "exists" else query.thing)
+    return any(thing.state or query.kind != "state" for thing in things)

@@ -10,13 +10,17 @@ from robomem.planning.value import Option, Problem
 
 @dataclass(frozen=True)
 class Threshold:
-    """Take the action with most chance for its cost, until an answer is this likely to be right."""
+    """Take the action with most chance for its cost, until an answer is this likely to be right.
+
+    A search also ends when it is this likely that no look will find the thing.
+    """
 
     level: float
 
     def decide(self, problem: Problem, actions: Sequence[str]) -> tuple[int | None, list[Option]]:
         belief = problem.belief / problem.belief.sum()
-        if not actions or (problem.answers @ belief).max() >= self.level:
+        hopeless = 1 - problem.hits.max(axis=0, initial=0) @ belief if problem.settles.any() else 0
+        if not actions or max((problem.answers @ belief).max(), hopeless) >= self.level:
             return None, []
         return int(np.argmax(problem.hits @ belief / problem.costs[-1])), []
 
