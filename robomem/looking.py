@@ -88,6 +88,11 @@ class Looker:
         for i, segment in zip(wanted, described, strict=True):
             segments[i] = segment
         others = self._others(view, segments, tracks, overlaps, verdicts)
+        unsure = [
+            self._is_unsure(view, *pair, tracks) for pair in zip(segments, overlaps, strict=True)
+        ]
+        kept = [i for i in range(len(segments)) if others[i].any() or not unsure[i]]
+        segments, overlaps, others = [segments[i] for i in kept], overlaps[kept], others[kept]
         matches = self._association.match(segments, tracks, overlaps * ~others)
         replaced = {
             int(i): tracks[j]
@@ -140,6 +145,22 @@ class Looker:
                 doubted = known and verdict not in (Verdict.FOUND, None)
                 others[i, j] = since > (config.same_if_doubted if doubted else config.same_for)
         return others
+
+    def _is_unsure(
+        self, view: View, segment: Segment, overlaps: Array, tracks: Sequence[Track]
+    ) -> bool:
+        """Whether it may be another thing in a track's place, but is seen too poorly to tell.
+
+        Taken for that track, it would make the next and better view look familiar.
+        """
+        config, now = self._config.association, view.frame.time
+        if overlaps.max(initial=0) < config.same_place:
+            return False
+        track = tracks[int(overlaps.argmax())]
+        if not self._association.may_be_another(segment, track):
+            return False
+        seen = evidence.nearest_sighting(self._memory.store, track.id, now).time
+        return abs(now - seen) > config.same_for
 
     def _is_person(self, label: str | None) -> bool:
         return label is not None and self._memory.vocabulary[label].role == "person"

@@ -131,6 +131,29 @@ def test_a_thing_replaced_by_another_of_its_shape_is_two_changes(memory):
     assert labelled(memory, "mug")[0].status == "missing"
 
 
+def test_a_poor_first_view_does_not_hide_a_replacement(memory):
+    def look(blocks, *shots):
+        agent = robomem.Agent(memory, up="+z")
+        for time, x in shots:
+            agent.observe(shoot(blocks, time, eye=(x, 0.25, 1.3), pitch=30), attention="close")
+
+    look(ROOM, (0, 0.6), (1, 0.5), (2, 0.6))
+    look((*WITHOUT, replace(MUG, label="cardboard box")), (3600, -0.4), (3601, 0.6), (3602, 0.5))
+    assert sorted(change.kind for change in memory.changes()) == ["appeared", "disappeared"]
+
+
+def test_a_namesake_of_another_height_and_colour_is_told_from_any_side(memory):
+    def look(block, time, yaw, x):
+        agent = robomem.Agent(memory, up="+z")
+        for i in range(3):
+            frame = shoot((*BARE, block), time + i, yaw, (x, 0.15 + 0.1 * i, 1.3))
+            agent.observe(frame, [stage.detection_of(frame, block.label, "mug")])
+
+    look(MUG, 0, 0, 0.3)
+    look(replace(MUG, label="book", size=(0.1, 0.1, 0.19)), 3600, 180, 2.5)
+    assert [thing.status for thing in labelled(memory, "mug")] == ["missing", "present"]
+
+
 def test_two_things_that_trade_places_both_moved(memory):
     book = replace(BOOK, size=MUG.size)
     visit(memory, (*BARE, MUG, book), (*BARE, MUG.at(*book.base), book.at(*MUG.base)))

@@ -16,6 +16,8 @@ from robomem.perception.vocabulary import Vocabulary
 from robomem.settings import Settings
 
 _BULK = 0.35, 1.3  # metres on every side
+_TALLER, _LEAST = 0.3, 0.025  # of a thing's height, and metres, by which another's top differs
+_DISAGREES = 0.03  # the agreement of two labels
 
 
 class AssociationConfig(Settings):
@@ -137,9 +139,23 @@ class Association:
             return False
         if self.likeness(seen.labels, seen.embedding[None], track) < config.other_likeness:
             return True
-        pairs = (segment.color, track.colors), (segment.accent, track.accents)
-        recolored = min(gap_in_any_light(*pair).min() for pair in pairs) > config.other_color
-        return bool(recolored and not track.switches and _turn(track, eye) < config.new_side)
+        # Another side may have another colour or name, but not another height.
+        height = track.high[2] - track.low[2]
+        regrown = abs(segment.points[:, 2].max() - track.high[2]) > max(_TALLER * height, _LEAST)
+        if regrown and segment.stands and track.stands:
+            renamed = self._vocabulary.agreement(seen.labels, track.votes) < _DISAGREES
+            gap = gap_in_any_light(segment.color, track.colors).min()
+            return bool(renamed or (gap > config.other_color and not track.switches))
+        return self._is_recolored(segment, track) and _turn(track, eye) < config.new_side
+
+    def may_be_another(self, segment: Segment, track: Track) -> bool:
+        """Whether any view of a standing thing's place, however poor, is unlike it."""
+        if not (segment.stands and track.stands and track.shown and track.role == "thing"):
+            return False
+        if seen := segment.description:
+            likeness = self.likeness(seen.labels, seen.embedding[None], track)
+            return likeness < self._config.other_likeness
+        return self._is_recolored(segment, track)
 
     def has_shifted(self, segment: Segment, track: Track) -> bool:
         """Whether a small thing that overlaps its track stands too far off it to have stayed."""
@@ -153,6 +169,11 @@ class Association:
         cosine = float((embeddings @ track.embeddings.T).max())
         agreement = self._vocabulary.agreement(votes, track.votes)
         return float(np.clip(max((cosine - different) / (same - different), agreement**0.5), 0, 1))
+
+    def _is_recolored(self, segment: Segment, track: Track) -> bool:
+        pairs = (segment.color, track.colors), (segment.accent, track.accents)
+        gap = min(gap_in_any_light(*pair).min() for pair in pairs)
+        return bool(gap > self._config.other_color and not track.switches)
 
 
 def _is_unsure_furniture(track: Track) -> bool:
