@@ -154,6 +154,12 @@ def test_a_namesake_of_another_height_and_colour_is_told_from_any_side(memory):
     assert [thing.status for thing in labelled(memory, "mug")] == ["missing", "present"]
 
 
+@pytest.mark.parametrize(("later", "kinds"), [(5, []), (3600, ["disappeared"])])
+def test_furniture_that_goes_as_soon_as_it_is_met_was_bad_depth(memory, later, kinds):
+    show(memory, glance((DESK,), 0) + glance((), later))
+    assert [change.kind for change in memory.changes()] == kinds
+
+
 def test_two_things_that_trade_places_both_moved(memory):
     book = replace(BOOK, size=MUG.size)
     visit(memory, (*BARE, MUG, book), (*BARE, MUG.at(*book.base), book.at(*MUG.base)))

@@ -86,7 +86,7 @@ class Conclusions:
         if changed:
             neighbours = self._neighbours(track, time, containers.LEAF if track.opens else REACH)
             whole = containers.find_whole(track, neighbours, self.tracks.vocabulary)
-        real = not whole and not self._is_glimpse(own) and not self._is_phantom(track, own)
+        real = not whole and not self._is_glimpse(track, own) and not self._is_phantom(track, own)
         latent = real and not track.shown and track.stands and track.role == "thing"
         self._store.update("tracks", track.id, {"part_of": whole and whole.id, "latent": latent})
         if not latent:
@@ -105,11 +105,15 @@ class Conclusions:
         sql = "UPDATE tracks SET shown = ?, revised = ? WHERE id = ? AND shown != ?"
         self._store.rows(sql, shown, self._store.setting("ingest"), track, shown)
 
-    def _is_glimpse(self, own: list[stays.Stay]) -> bool:
-        """Seen for a few seconds and then gone: bad depth or a passer-by, not a removal."""
+    def _is_glimpse(self, track: Track, own: list[stays.Stay]) -> bool:
+        """Seen for a few seconds and then gone: bad depth or a passer-by, not a removal.
+
+        Furniture need not have come first: a chair's shiny legs give depth from one side only.
+        """
+        brief = _PASSING if track.role == "furniture" else 0
         return all(
             s.end - s.last_seen < _MOMENT
-            and s.last_seen - s.first_seen <= (0 if s.empty_before is None else _PASSING)
+            and s.last_seen - s.first_seen <= (brief if s.empty_before is None else _PASSING)
             and not self._store.value(_SET_DOWN, id=s.track, again=s.last_seen > s.first_seen)
             for s in own
         )
