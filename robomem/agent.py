@@ -90,22 +90,11 @@ class Agent:
         """
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
-        frames = frame.mappable if isinstance(frame, Observation) else [frame]
-        needs = [self._need(each, attention) for each in frames]
-        if detections or attention == "close":
-            needs = [Need.PICTURE] * len(frames)
-        if isinstance(frame, Observation):
-            if any(need is not Need.NONE for need in needs):
-                frames = self._feel(frame).mappable
-            else:
-                self._holding.feel(frame)
-        for each, need in zip(frames, needs, strict=True):
-            if need is Need.NONE and self._visit:
-                pass_over(self.memory.store, self._visit, [each.time])
-            else:
-                sparing = need is not Need.PICTURE and attention == "normal"
-                self._map(each, detections, attention="sparing" if sparing else attention)
-            detections = None if detections is None else []
+        try:
+            self._take_in(frame, detections, attention)
+        except BaseException:
+            self._thinners.clear()  # or the same frame, given again, would count as used
+            raise
 
     def patrol(
         self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
@@ -137,6 +126,29 @@ class Agent:
         trip = search.run(query, priors)
         self._finish()
         return trip
+
+    def _take_in(
+        self,
+        frame: Frame | Observation,
+        detections: Sequence[Detection] | None,
+        attention: Attention,
+    ) -> None:
+        frames = frame.mappable if isinstance(frame, Observation) else [frame]
+        needs = [self._need(each, attention) for each in frames]
+        if detections or attention == "close":
+            needs = [Need.PICTURE] * len(frames)
+        if isinstance(frame, Observation):
+            if any(need is not Need.NONE for need in needs):
+                frames = self._feel(frame).mappable
+            else:
+                self._holding.feel(frame)
+        for each, need in zip(frames, needs, strict=True):
+            if need is Need.NONE and self._visit:
+                pass_over(self.memory.store, self._visit, [each.time])
+            else:
+                sparing = need is not Need.PICTURE and attention == "normal"
+                self._map(each, detections, attention="sparing" if sparing else attention)
+            detections = None if detections is None else []
 
     def _need(self, frame: Frame, attention: Attention) -> Need:
         thinner = self._thinners[frame.camera, attention == "glance"]  # a glance uses up no turn
