@@ -226,7 +226,7 @@ def test_a_bad_correction_changes_nothing(memory, correction, complaint):
 
 
 def test_a_jump_is_told_from_the_long_steps_of_a_real_walk(memory, shared_data):
-    log = open_log(str(shared_data / "hololens_000"), LogOptions(up="+y"))
+    log = open_log(str(shared_data / "hololens_000"), LogOptions(up="+y", fps=1))
     frames = [frame for frame, _ in zip(log.frames(skip=38), range(16), strict=False)]
     jump, agent = rigid(np.eye(3), (0.2, 0, -0.22)), robomem.Agent(memory, up="+y")
     for frame in frames[:9] + moved(frames[9:], jump):

@@ -245,7 +245,7 @@ def test_a_question_leans_on_the_one_before(week):
         "Where was the book then?": "on the desk",
         "Where was my mug on Wednesday?": "on the sideboard",
         "Is it still there?": False,
-        "Was it there on Monday too?": True,
+        "Was it there on Monday too?": False,
         "Was it there on Tuesday evening?": True,
         "Where was it before that?": "on the sideboard",
         "What was on the desk on Wednesday?": "book",

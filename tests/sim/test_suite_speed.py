@@ -32,7 +32,7 @@ def test_walks_are_long_brisk_different_and_clear_of_furniture(world):
 
 
 def test_a_film_reads_back_as_a_log(world, tmp_path):
-    poses = poses_of(world, 0, 0)[::20]
+    poses = poses_of(world, 0, 0)[::80].repeat(15, axis=0)  # half a second at each
     recording = film(tmp_path, world.scene, poses, world.time, np.random.default_rng(0))
     log = open_log(tmp_path)
     frame = next(log.frames(skip=5))
