@@ -14,21 +14,23 @@ WORTH, DAY = 20.0, 86400
 
 
 def policies(problem, unused, depth):
-    """Every tree: an answer's index (-1 for none), or (action, after a hit, after a miss)."""
+    """Every tree: an answer's index (-1 for none), or what follows each outcome of an action."""
     yield from range(-1, len(problem.answers))
     for action in unused if depth else ():
         rest = list(policies(problem, unused - {action}, depth - 1))
-        for hit, miss in product(["settled"] if problem.settles[action] else rest, rest):
-            yield action, hit, miss
+        after_hit = ["settled"] if problem.settles[action] else rest
+        for outcomes in product(after_hit, rest, rest if problem.fails[action] else [-1]):
+            yield action, *outcomes
 
 
 def earned(problem, policy, truth, at=-1):
     if not isinstance(policy, tuple):
         return WORTH * (policy == "settled" or (policy >= 0 and problem.answers[policy, truth]))
-    action, hit, miss = policy
+    action, *branches = policy
     p, there = problem.hits[action, truth], action if problem.moves[action] else at
-    ahead = [earned(problem, branch, truth, there) for branch in (hit, miss)]
-    return p * ahead[0] + (1 - p) * ahead[1] - problem.costs[at, action]
+    hit, miss, failure = (earned(problem, branch, truth, there) for branch in branches)
+    told, fails = p * hit + (1 - p) * miss, problem.fails[action]
+    return (1 - fails) * told + fails * failure - problem.costs[at, action]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -42,6 +44,7 @@ def test_values_equal_those_of_the_best_of_all_policies(seed):
         settles,
         rng.random(3) < 0.6,
         rng.uniform(0, 4, (4, 3)),
+        0.3 * settles * (depth == 2),
     )
     best = {}
     for policy in policies(problem, {0, 1, 2}, depth):
@@ -117,3 +120,8 @@ class Idle:
 def test_a_rule_of_ones_own_decides_in_its_place(ask):
     answer = ask("Where is the mug?", ROOM, 3 * DAY, rule=f"{__name__}:Idle")
     assert (answer.value, answer.stopped_because, answer.distance) == ("on the desk", "recalled", 0)
+
+
+def test_a_thing_that_has_probably_stayed_is_still_checked_if_that_is_cheap(ask):
+    answer = ask("Is the mug still on the desk?", (DESK, SIDEBOARD, BOOK), 3 * 3600)
+    assert answer.value is False

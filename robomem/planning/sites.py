@@ -21,7 +21,7 @@ RoomPriors: TypeAlias = Callable[[str], Mapping[str, float]]
 """For a noun phrase, each room's weight by its id. A room that is left out weighs 1."""
 
 _ELSEWHERE = 0.65, 0.15  # of a thing that is in none of its places: on a known top; anywhere else
-_SHIFTED = 0.15  # of a thing that is on its top: in another spot there
+_SHIFTED = 0.15  # of a thing that is on its top, at most: in another spot there
 _EXISTS = 0.3  # the chance that a thing which was never seen is there to be found
 _REACH = 1.2  # metres of a top that one look takes in
 _HIGHEST = 1.25  # metres of furniture that can be looked down on
@@ -105,8 +105,9 @@ class Beliefs:
                 elsewhere -= chance
                 its_top = there.on.id if there is thing and there.on else its_top
                 if there.on and there.on.id in tops:
-                    on_tops[there.on.id] += chance * _SHIFTED
-                    chance *= 1 - _SHIFTED
+                    shifted = min(_SHIFTED, 1 - chance)  # no likelier than that it left the top
+                    on_tops[there.on.id] += chance * shifted
+                    chance *= 1 - shifted
                 if asked is None or scene.is_placed(there, asked.thing):
                     spot = self._spot(there, chance)
                     sites.append(spot if there is thing else replace(spot, thing=None))

@@ -29,6 +29,8 @@ class Problem:
         settles: (M,) whether a hit gives the right answer by itself, as finding a thing does.
         moves: (M,) whether the robot stays where the action is done.
         costs: (M + 1, M) of each action from where another was done; in the last row, from here.
+        fails: (M,) or one for all: the chance that it tells nothing, as a blocked view does.
+            `hits` are for the other times.
     """
 
     belief: Array
@@ -37,6 +39,7 @@ class Problem:
     settles: Array
     moves: Array
     costs: Array
+    fails: Array | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -100,9 +103,13 @@ class _Tree:
         after_hit = self._worth * hit.sum(axis=1)
         after_hit[goes_on] = self._best(hit[goes_on], there[goes_on], spent[goes_on], depth - 1)
         after_miss = self._best(beliefs[node] - hit, there, spent, depth - 1)
+        after, fails = after_hit + after_miss, np.broadcast_to(problem.fails, count)[action]
+        if (some := fails > 0).any():
+            untold = self._best(beliefs[node[some]], there[some], spent[some], depth - 1)
+            after[some] += fails[some] * (untold - after[some])
         costs = problem.costs[at[node], action] * beliefs.sum(axis=1)[node]
         acting = np.full(used.shape, -np.inf)
-        acting[node, action] = after_hit + after_miss - costs
+        acting[node, action] = after - costs
         return acting
 
     def _best(self, beliefs: Array, at: Array, used: Array, depth: int) -> Array:

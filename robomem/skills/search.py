@@ -62,19 +62,27 @@ class Search:
         """The hypotheses are every site, then the unmapped places, then none of them."""
         chances = [site.chance for site in belief.sites] + [belief.unmapped]
         chances.append(max(1 - sum(chances), 1e-6))
-        hits = [[a.found * (a is b) for b in belief.sites] + [0, 0] for a in sites]
+        # A clear view of a remembered spot shows the thing, or shows that it has gone.
+        fails = [(1 - a.found) * bool(belief.seeking and a.thing) for a in sites]
+        hits = [
+            [a.found / (1 - failing) * (a is b) for b in belief.sites] + [0, 0]
+            for a, failing in zip(sites, fails, strict=True)
+        ]
         points = np.reshape([site.point[:2] for site in sites], (-1, 2))
         between = _DETOUR * (cdist(points, points) - _STAND_OFF).clip(min=0)
         costs = np.vstack([between + self._config.look_cost, ways])
         if belief.unmapped:
             found = self._config.found_in_place
             hits.append([found * bool(site.found) for site in belief.sites] + [found, 0])
+            fails.append(0)
             area = self._pilot.occupancy.open_floor().sum() * self._pilot.occupancy.config.cell**2
             sweep = max(_SWEEP * area, _LEAST_SWEEP)
             costs = np.column_stack([costs[[*range(len(costs)), -1]], [sweep] * (len(costs) + 1)])
         always = np.ones(len(hits), bool)
         matrix = np.reshape(hits, (len(hits), len(chances)))
-        return Problem(np.array(chances), _answers(belief), matrix, always, always, costs)
+        return Problem(
+            np.array(chances), _answers(belief), matrix, always, always, costs, np.array(fails)
+        )
 
     def _ways(self, sites: Sequence[Site]) -> Array:
         """What it costs to look at each from here; infinite if it cannot be neared."""
