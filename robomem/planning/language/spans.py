@@ -190,8 +190,8 @@ def _date(words: str, now: datetime, ahead: bool) -> Span:
     month = next((i for i, name in enumerate(_MONTHS, 1) if name in words), 0)
     number = int(re.findall(r"\d+", words)[0])
     if not month:
-        days = (today + _DAY * (count if ahead else -count) for count in range(62))
-        if nearest := next((day for day in days if day.day == number), None):
+        dates = (today + _DAY * (count if ahead else -count) for count in range(62))
+        if nearest := next((day for day in dates if day.day == number), None):
             return _whole_day(nearest, now)
     day = date(today.year, month, number)
     return _whole_day(day.replace(year=day.year - (day > today and not ahead)), now)
