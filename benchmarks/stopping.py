@@ -90,7 +90,7 @@ def plot(summary: Path, picture: Path) -> None:
     axes = (figure := Figure((6.4, 3.8), layout="constrained")).subplots()
     curves = (
         ("worth", "Value of information, by R in metres", "{}", "o", (-6, 7)),
-        ("level", "Threshold, by confidence", "{}%", "s", (2, -13)),
+        ("level", "Threshold, by confidence", "{}%", "s", (-7, -14)),
     )
     for knob, label, form, marker, offset in curves:
         points = [
@@ -100,7 +100,7 @@ def plot(summary: Path, picture: Path) -> None:
         (line,) = axes.plot(*zip(*points, strict=True), marker=marker, label=label)
         for value, point in zip(KNOBS[knob], points, strict=True):
             text, color = form.format(value), line.get_color()
-            axes.annotate(text, point, offset, textcoords="offset points", color=color, fontsize=8)
+            axes.annotate(text, point, offset, textcoords="offset points", color=color, fontsize=7)
     axes.set(xlabel="Metres driven for a question", ylabel="Accuracy")
     axes.margins(0.06, 0.12)
     axes.grid(alpha=0.3)
