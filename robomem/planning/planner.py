@@ -113,7 +113,7 @@ class Planner:
         if Scene(self._memory, timeline.now).obstacle(query.thing):
             return False
         if query.kind == "same":
-            return span is None or not (span.parts or span.comparing)
+            return span is None or not span.names_both_ends
         if query.usually or (query.kind in _PRESENT and query.order in ("first", "previous")):
             return False
         if span is None:

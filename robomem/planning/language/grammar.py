@@ -6,7 +6,7 @@ from typing import Any
 
 from robomem.memory.appearance import COLORS
 from robomem.planning.language.clauses import ASKS, AUXILIARY, clauses
-from robomem.planning.language.mentions import RELATION, RESTS, VIEWPOINT, mention
+from robomem.planning.language.mentions import RELATION, RESTS, ROOM_NAME, VIEWPOINT, mention
 from robomem.planning.language.query import ANYTHING, PRONOUNS, Event, Kind, Query
 from robomem.planning.language.spans import without_time
 from robomem.planning.language.spoken import COUNTED, number
@@ -37,7 +37,7 @@ _PUT = (
 _HAVE = r"(?:(?:do|did|have) (?:you|we|i) (?:seen?|have|got|count|know of|own)|can (?:you|i) see)"
 _THING, _PLACE = r"(?P<thing>.+?)", rf"(?:(?: {RESTS})* (?P<place>{RELATION} .+))"
 _ROOM = r"(?:in )?(?:what|which) rooms?"
-_A_ROOM = r"(?:the|my|our) (?:\w+ )?(?:\w*room|kitchen|office|hallway|garage)"
+_A_ROOM = rf"(?:the|my|our) {ROOM_NAME}"
 _WHERE = r"(?:where(?:abouts)?|(?:(?:in|on) )?(?:what|which) (?:place|spot|aisle|shelf|area|floor))"
 _WHEN = r"(?:when|(?:at )?what time|(?:on )?(?:what|which) day|how long ago|when was the last time)"
 _WHICH = r"(?:what|which|list)(?: (?:kind|sort|type)s? of)?"

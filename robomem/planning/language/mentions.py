@@ -27,7 +27,8 @@ RESTS = (
 )
 """Words between a thing and its place that add nothing."""
 
-_OF_A_ROOM = r"(?:of|to)(?= the (?:\w+ )?(?:\w*room|kitchen|office|hallway|garage)$)"
+ROOM_NAME = r"(?:\w+ )?(?:\w*room|kitchen|office|hallway|garage)"
+_OF_A_ROOM = rf"(?:of|to)(?= the {ROOM_NAME}$)"
 _PLACED = re.compile(
     rf"(?P<thing>.+?)(?: {RESTS})* (?P<relation>{RELATION}|{_OF_A_ROOM}) (?P<anchor>.+)"
 )

@@ -73,6 +73,11 @@ class Span:
     either: bool = False
 
     @property
+    def names_both_ends(self) -> bool:
+        """Whether it gives the two times to compare, so that now is neither."""
+        return bool(self.parts or self.comparing)
+
+    @property
     def middle(self) -> datetime:
         return self.since + (self.until - self.since) / 2
 

@@ -22,7 +22,7 @@ def same(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> A
         usual = odds.habit(scene, timeline, query.model_copy(update={"kind": "where"}), span)
         old, when = next(iter(usual.objects), None), "usually"
     else:
-        two = span is not None and bool(span.parts or span.comparing)
+        two = span is not None and span.names_both_ends
         old, when = scene.memory.get(thing.id, moments[0 if two else -1]), "then"
         new = scene.memory.get(thing.id, moments[-1]) if two else thing
     if old is None or new is None or old.status == "missing":
