@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from robomem.planning.recall import Answer
     from robomem.planning.value import Rule
     from robomem.playback import replay
+    from robomem.policy.policy import Policy
+    from robomem.policy.target import Target
     from robomem.robot import Observation, Robot
 
 # Each is imported when first used, so that `robomem --help` needs none of them.
@@ -40,6 +42,8 @@ _NAMES = {
     "planning.recall": ("Answer",),
     "planning.value": ("Rule",),
     "playback": ("replay",),
+    "policy.policy": ("Policy",),
+    "policy.target": ("Target",),
     "robot": ("Observation", "Robot"),
 }
 
@@ -62,12 +66,14 @@ __all__ = [
     "Perceiver",
     "Period",
     "Place",
+    "Policy",
     "Recent",
     "RobomemError",
     "Robot",
     "RobotError",
     "Rule",
     "SetupError",
+    "Target",
     "Whereabouts",
     "connect",
     "load_config",

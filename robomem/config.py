@@ -17,6 +17,8 @@ from robomem.skills.motion import DrivingConfig
 class Config(MemoryConfig):
     perception: Literal["real", "oracle"] = "real"
     """With "oracle", a simulator outlines and names things. Only benchmarks can give that."""
+    policy: str | None = None
+    """The action head: a folder from `robomem train`. None: the one shipped for the task."""
     body: BodyConfig = BodyConfig()
     holding: HoldingConfig = HoldingConfig()
     driving: DrivingConfig = DrivingConfig()

@@ -25,10 +25,12 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_values(
-    source: str | os.PathLike[str] | None, overrides: Mapping[str, Any] | None
+    source: str | os.PathLike[str] | None,
+    overrides: Mapping[str, Any] | None,
+    presets: Path = CONFIGS,
 ) -> dict[str, Any]:
     """The values that were given, by section, and not yet checked."""
-    values = {} if source is None else read_yaml(_locate(source))
+    values = {} if source is None else read_yaml(_locate(source, presets))
     dotted = {key: values.pop(key) for key in [*values] if "." in str(key)}
     for key, value in {**dotted, **(overrides or {})}.items():
         *sections, name = str(key).split(".")
@@ -79,6 +81,8 @@ def explain(error: ValidationError, model: type[BaseModel] | None = None) -> Inp
     problem = error.errors()[0]
     *sections, name = [str(part) for part in problem["loc"]] or ["settings"]
     key = ".".join([*sections, name])
+    if problem["type"] == "value_error" and isinstance(problem["input"], dict):
+        return InputError("The settings do not fit together.", f"{problem['ctx']['error']}.")
     if problem["type"] != "extra_forbidden":
         return InputError(
             f"The setting {key} cannot be {problem['input']!r}.", f"{problem['msg']}."
@@ -91,8 +95,8 @@ def explain(error: ValidationError, model: type[BaseModel] | None = None) -> Inp
     return InputError(f"There is no setting '{key}'.", suggest(name, holder.model_fields))
 
 
-def _locate(source: str | os.PathLike[str]) -> Path:
-    presets = {path.stem: path for path in CONFIGS.glob("*.yaml")}
+def _locate(source: str | os.PathLike[str], folder: Path) -> Path:
+    presets = {path.stem: path for path in folder.glob("*.yaml")}
     path = Path(source).expanduser()
     if path.is_file():
         return path

@@ -11,7 +11,7 @@ from filelock import FileLock
 from robomem.errors import SetupError
 from robomem.resources import cache_folder
 
-RELEASES = {"dimos": "0.0.15", "emem": "0.3.0", "rtsm": "0.3.1"}
+RELEASES = {"dimos": "0.0.15", "emem": "0.3.0", "lerobot": "0.4.4", "rtsm": "0.3.1"}
 _REQUIREMENTS = Path(__file__).with_name("requirements")
 
 

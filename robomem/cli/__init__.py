@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from robomem.cli import ask, changes, demo, edit, find, objects, output, patrol, replay
+from robomem.cli import (
+    ask,
+    changes,
+    collect,
+    demo,
+    edit,
+    find,
+    objects,
+    output,
+    patrol,
+    replay,
+    train,
+)
 from robomem.cli.eval import evaluate
 from robomem.errors import RobomemError
 
@@ -24,6 +36,8 @@ for command in (
     find.find,
     changes.changes,
     ask.ask,
+    collect.collect,
+    train.train,
 ):
     app.command()(command)
 app.command("eval")(evaluate)

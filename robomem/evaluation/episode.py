@@ -1,10 +1,10 @@
 """What a suite is handed to play one seed as one variant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from robomem.evaluation.suite import Variant
 from robomem.memory.memory import Memory
 from robomem.perception.describer import Describer
 from robomem.world import SimulatedRobot
+
+if TYPE_CHECKING:
+    from robomem.policy.policy import Policy
 
 
 @dataclass
@@ -69,6 +72,16 @@ class Episode:
         with cached_models.loading():
             _ = Describer(memory.models, memory.vocabulary, memory.config.labels).names
         return memory
+
+    def policy(self, shipped: str, settings: Mapping[str, Any] | None = None) -> "Policy":
+        """The action head that the setting `policy` names, or else the shipped one of this name."""
+        with cached_models.loading():
+            from robomem.policy.policy import Policy
+
+            folder = self.config.policy or shipped
+            policy = Policy.load(folder, settings, device=self.config.models.device)
+        policy.reset(self.seed)
+        return policy
 
     def history(
         self,

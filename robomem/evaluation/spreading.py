@@ -1,22 +1,12 @@
-"""Playing episodes on Ray: on this machine, or on a cluster that is already running."""
+"""Playing episodes on Ray."""
 
-import logging
 import os
-import secrets
-import socket
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from typing import Any
-from unittest.mock import patch
-from urllib.parse import urlsplit
 
-from robomem.errors import InputError, SetupError
-from robomem.evaluation.jobs import Failure, Job, Result, environment, play
-from robomem.evaluation.request import cores
-
-_CONNECT_TIMEOUT_S = 5.0
-_OBJECT_STORE_BYTES = 100_000_000  # only small JSON texts pass through it
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
+from robomem.errors import SetupError
+from robomem.evaluation.clusters import QUIET, cluster, cpus_of
+from robomem.evaluation.jobs import Failure, Job, Result, play
 
 
 def play_on_ray(
@@ -24,11 +14,7 @@ def play_on_ray(
 ) -> Generator[Result, None, None]:
     """Results as they finish."""
     threads, local = jobs[0].identity.threads, address == "local"
-    if local:
-        cluster = local_cluster(workers or max(2, cores() // threads), threads)
-    else:
-        cluster = _joined_cluster(address, threads)
-    with cluster as ray:
+    with cluster(address, workers, threads) as ray:
         pool, waiting = _Pool(ray, threads), list(jobs)
         begun: set[int] = set()  # seeds that have had an episode finish
         pool.grow(len(waiting), wait=local)
@@ -49,7 +35,7 @@ class _Worker:
     """A Ray actor. It lasts for the whole run, so it loads its models once."""
 
     def ready(self) -> None:
-        os.environ.update(_QUIET)
+        os.environ.update(QUIET)
 
     def play(self, job: str) -> str:
         return play(Job.model_validate_json(job)).model_dump_json()
@@ -69,7 +55,7 @@ class _Pool:
         return [job for _, job in self._pending.values() if job]
 
     def grow(self, wanted: int, *, wait: bool = False) -> None:
-        room = sum(int(cpus) // self._threads for cpus in _cpus(self._ray))
+        room = sum(int(cpus) // self._threads for cpus in cpus_of(self._ray))
         for _ in range(min(wanted, max(room, 1)) - len(self._pending) - len(self.idle)):
             worker = self._actor.remote()
             self._pending[worker.ready.remote()] = worker, None
@@ -100,91 +86,3 @@ class _Pool:
             return Result(identity=job.identity, failure=failure)
         self.idle.append(worker)
         return Result.model_validate_json(reply) if job else None
-
-
-def _cpus(ray: Any) -> list[float]:
-    return [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
-
-
-@contextmanager
-def local_cluster(workers: int, threads: int) -> Iterator[Any]:
-    """The module `ray`, with a cluster of its own that uses nothing but loopback."""
-    # Despite its name, this switch binds Ray to loopback on Linux too.
-    variables = _QUIET | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    # A token of its own keeps the machine's other users out, and Ray's file out of the home folder.
-    variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-    if workers * threads > cores():  # threads that spin while they wait would starve the others
-        variables["OMP_WAIT_POLICY"] = os.environ.get("OMP_WAIT_POLICY", "PASSIVE")
-    with environment(variables):
-        ray = _import_ray()
-        try:
-            _start(ray, workers * threads)
-            yield ray
-        finally:
-            ray.shutdown()
-
-
-def _start(ray: Any, cpus: int) -> None:
-    try:
-        # Even with the dashboard and usage statistics off, Ray starts the dashboard's process,
-        # which asks the clouds' metadata addresses where it is. No option prevents that.
-        with (
-            patch("ray._private.node.Node.start_api_server"),
-            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        ):
-            ray.init(
-                address="local",
-                num_cpus=cpus,
-                include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-                _node_ip_address="127.0.0.1",
-            )
-    except Exception as error:  # Ray raises a bare Exception when its start times out
-        raise SetupError(
-            f"Ray could not start: {error}",
-            "Try again when the machine is less busy, or leave out --ray: the results are equal.",
-        ) from error
-
-
-@contextmanager
-def _joined_cluster(address: str, threads: int) -> Iterator[Any]:
-    with environment(_QUIET):
-        ray = _import_ray()
-        fix = "Give --ray local, or the HOST:PORT that `ray start --head` printed."
-        try:
-            if address != "auto":
-                _knock(address)
-            ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-        except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
-            raise InputError(f"No Ray cluster answers at '{address}': {error}", fix) from error
-        try:
-            most = max(_cpus(ray))
-            if 0 < most < threads:  # Ray would wait for ever; with none, it may yet add machines
-                raise InputError(
-                    f"No machine of the cluster offers {threads} CPUs.",
-                    f"Use --threads {most:.0f}.",
-                )
-            yield ray
-        finally:
-            ray.shutdown()
-
-
-def _knock(address: str) -> None:
-    """Ray itself keeps trying a wrong address for minutes."""
-    parts = urlsplit(address if "://" in address else f"//{address}")
-    if not parts.hostname or not parts.port:
-        raise ValueError("it is not HOST:PORT.")
-    socket.create_connection((parts.hostname, parts.port), _CONNECT_TIMEOUT_S).close()
-
-
-def _import_ray() -> Any:
-    try:
-        import ray
-    except ImportError as error:
-        raise SetupError(
-            "--ray needs Ray, which is not installed.",
-            "In your clone of robomem, run: pip install '.[ray]'",
-        ) from error
-    return ray

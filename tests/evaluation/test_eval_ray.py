@@ -13,7 +13,7 @@ DICE = "evaluation.block_suites:Dice"
 # Starts a cluster, notes what it runs and listens on, and joins it from other processes.
 CLUSTER = f"""
 import json, pathlib, subprocess, sys
-from robomem.evaluation.spreading import local_cluster
+from robomem.evaluation.clusters import local_cluster
 
 with local_cluster(workers=2, threads=1) as ray:
     address = ray.get_runtime_context().gcs_address

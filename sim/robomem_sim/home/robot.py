@@ -1,7 +1,9 @@
 """The simulated robot, as the agent sees it."""
 
+from collections.abc import Sequence
 from typing import get_args
 
+from robomem.config_text import validated
 from robomem.errors import RobotError
 from robomem.frame import Frame
 from robomem.geometry import Array
@@ -11,7 +13,7 @@ from robomem_sim.home import body, sensor
 from robomem_sim.home.arm import link_models
 from robomem_sim.home.rendering.renderer import Renderer
 from robomem_sim.home.scene import Thing
-from robomem_sim.home.settings import HomeSettings
+from robomem_sim.home.settings import Camera, HomeSettings
 from robomem_sim.home.world import HomeWorld
 
 WRIST_FOV_DEG = 70.0
@@ -30,7 +32,7 @@ class HomeRobot(SimulatedRobot):
         self.up = (0.0, 0.0, 1.0)
         self.radius = body.RADIUS_M
         self.capabilities = frozenset(get_args(Command))
-        self.settings = settings
+        self.settings, self._steps = settings, 0
         self._world = HomeWorld(settings)
         self._renderer: Renderer | None = Renderer(settings.width, settings.height, self._links())
 
@@ -50,16 +52,27 @@ class HomeRobot(SimulatedRobot):
         world = self._world
         world.step(self.settings.step)
         posture = world.posture
-        frames: dict[str, Frame] = {
-            camera: self._picture(camera) for camera in self.settings.cameras
-        }
+        if self._steps % self.settings.picture_every == 0:
+            frames: dict[str, Frame] = {name: self._picture(name) for name in self.settings.cameras}
+            spheres = world.arm.spheres(posture) if any(map(self._shows_itself, frames)) else None
+            self._pictured = frames, spheres
+        self._steps += 1
+        frames, spheres = self._pictured
         joints = {"head_pan": posture.pan, "head_tilt": posture.tilt} | world.arm.joints
         base = world.reported_from_world @ posture.world_from_base
         arm = world.arm
-        spheres = arm.spheres(posture) if any(map(self._shows_itself, frames)) else None
         return Observation(
             world.time, frames, joints, base, arm.base_from_gripper, spheres, arm.gripping
         )
+
+    def set_cameras(
+        self, cameras: Sequence[Camera], width: int, height: int, *, every: int = 1
+    ) -> None:
+        """From the next observation on. A picture cannot be larger than it was at connecting."""
+        changes = {"cameras": cameras, "width": width, "height": height, "picture_every": every}
+        settings = validated(HomeSettings, dict(self.settings) | changes)
+        self._connected().resize(width, height)
+        self.settings, self._steps = settings, 0
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self._connected()

@@ -1,6 +1,6 @@
 """The options of the built-in home."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field
 
@@ -8,6 +8,8 @@ from robomem.settings import Settings
 
 DEFAULT_START_S = 1_772_442_000.0  # 2026-03-02 09:00 UTC
 LATEST_S = 1e10
+
+Camera: TypeAlias = Literal["head", "wrist"]
 
 
 class HomeSettings(Settings):
@@ -21,12 +23,14 @@ class HomeSettings(Settings):
     """The clock's first reading, in seconds since 1970. None is a fixed morning."""
     step: float = Field(default=0.5, ge=0.001, le=10)
     """Seconds that each observation advances the clock by."""
-    cameras: tuple[Literal["head", "wrist"], ...] = Field(default=("head",), min_length=1)
+    cameras: tuple[Camera, ...] = Field(default=("head",), min_length=1)
     """Those that take a picture at each step, the main one first."""
     width: int = Field(default=640, ge=16, le=4096)
     """Pixels."""
     height: int = Field(default=480, ge=16, le=4096)
     """Pixels."""
+    picture_every: int = Field(default=1, ge=1)
+    """Steps between pictures. The observations between repeat the last ones, with their stamps."""
     depth_noise: float = Field(default=1.0, ge=0, le=10)
     """A multiple of a consumer depth camera's noise. 0 gives exact depth with no dropouts."""
     pose_noise: float = Field(default=1.0, ge=0, le=10)

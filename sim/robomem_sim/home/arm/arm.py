@@ -32,10 +32,10 @@ STOPPING_N = 25.0  # the base stops when something fixed pushes back this hard o
 
 
 class Arm:
-    """Starts stowed. Call `step` whenever time passes; it does nothing unless there is need."""
+    """Call `step` whenever time passes; it does nothing unless there is need."""
 
-    def __init__(self) -> None:
-        self.angles: Array = STOWED
+    def __init__(self, angles: Array = STOWED) -> None:
+        self.angles = angles
         """Of `JOINTS`."""
         self.held: str | None = None
         """The id of the thing between the fingers."""
@@ -43,7 +43,7 @@ class Arm:
         """What the gripper itself senses: that it was told to close, and has stopped short."""
         self.stopped_at: Posture | None = None
         """Where the base got to, if in the last step it drove the arm into something fixed."""
-        self._targets: Array = STOWED
+        self._targets = angles
         self._chunk: Chunk | None = None
         self._physics: Physics | None = None
         self._posture: Posture | None = None
@@ -62,6 +62,11 @@ class Arm:
     def busy(self) -> bool:
         """Whether a chunk is running, a thing is on the robot, or anything has yet to settle."""
         return bool(self._running or self._borne or self._unsettled or self._coasting_s > 0)
+
+    @property
+    def touching(self) -> set[str]:
+        """The ids of the small things that touch the robot."""
+        return set(self._borne)
 
     @property
     def stowed(self) -> bool:

@@ -4,6 +4,7 @@ import atexit
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from robomem.errors import InputError
 from robomem.geometry import Array
 from robomem_sim.home.rendering.opengl import create_context
 from robomem_sim.home.scene import Scene, Thing
@@ -14,14 +15,14 @@ if TYPE_CHECKING:
 
 
 class Renderer:
-    """Takes pictures of one size. Raises `SetupError` on a machine with no working OpenGL.
+    """Takes pictures up to a size. Raises `SetupError` on a machine with no working OpenGL.
 
     `props` are loaded along with every scene, ready to be drawn as extras.
     """
 
     def __init__(self, width: int, height: int, props: Sequence[Thing] = ()) -> None:
         self._props = props
-        self._size = width, height
+        self._size = self._largest = width, height
         self._context = create_context(width, height)
         self._stage: Stage | None = None
         # Left to the garbage collector, a stage would be freed in whichever context is current,
@@ -45,8 +46,20 @@ class Renderer:
         self._context.make_current()
         if self._stage is None or not self._stage.holds(scene, extras):
             self._unload()
-            self._stage = Stage(scene, [*self._props, *extras], *self._size)
+            self._stage = Stage(scene, [*self._props, *extras], *self._largest)
+        self._stage.resize(*self._size)
         return self._stage.draw(scene, extras, world_from_camera, fov_deg)
+
+    def resize(self, width: int, height: int) -> None:
+        """Later pictures have this size. Nothing is loaded again."""
+        if width > self._largest[0] or height > self._largest[1]:
+            raise InputError(
+                "A picture cannot be {} by {}: the cameras were opened at {} by {}.".format(
+                    width, height, *self._largest
+                ),
+                "Connect with the largest width and height that you need.",
+            )
+        self._size = width, height
 
     def masks(self) -> dict[str, Array]:
         """The pixels (H, W) of each thing in the last picture, by its id."""

@@ -49,6 +49,9 @@ class Stage:
             self._models.get(thing.id) is thing.model for thing in (*scene.things, *extras)
         )
 
+    def resize(self, width: int, height: int) -> None:
+        self._viewport = mujoco.MjrRect(0, 0, width, height)
+
     def draw(
         self, scene: Scene, extras: Sequence[Thing], world_from_camera: Array, fov_deg: float
     ) -> tuple[Array, Array]:

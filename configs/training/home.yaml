@@ -1,0 +1,19 @@
+# The built-in home's robot, from `robomem collect`.
+senses:
+  look_every: 4
+  encoder_layers: 2
+  picture: [84, 56]
+  grid: [2, 2]
+  features: 32
+frame:
+  kind: gripper
+  fine: 0.02
+head:
+  actions_per_token: 8
+running:
+  execute: 4
+training:
+  steps: 20000
+  batch: 64
+  draws: 2
+  state_noise: 0.02

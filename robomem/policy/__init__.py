@@ -1,0 +1,1 @@
+"""The action head: from what a robot senses and remembers to chunks of actions."""

@@ -1,0 +1,35 @@
+"""The files that demonstrations come in. The format is told from the path."""
+
+import os
+from pathlib import Path
+
+from robomem.errors import InputError
+from robomem.policy.demonstrations import Demonstrations
+from robomem.policy.recipe import DataConfig
+
+
+def open_demonstrations(source: str | os.PathLike[str], config: DataConfig) -> Demonstrations:
+    """A folder from `robomem collect`, a LeRobot data set or a Diffusion Policy Zarr store."""
+    from robomem.policy.formats import collected, zarr_store
+
+    path = Path(source).expanduser()
+    found: Demonstrations
+    if not path.exists():
+        raise InputError(f"{path} does not exist.", "Give the folder of the demonstrations.")
+    if (path / collected.INDEX).is_file():
+        found = collected.Collected(path)
+    elif (path / "meta" / "info.json").is_file():
+        from robomem.policy.formats.lerobot import LeRobotSet
+
+        found = LeRobotSet(path, config)
+    elif store := zarr_store.locate(path):
+        found = zarr_store.ZarrStore(store, config)
+    else:
+        raise InputError(
+            f"{path} holds no demonstrations in a known format.",
+            f"Give a folder from `robomem collect` (it has {collected.INDEX}), a LeRobot data set "
+            "(meta/info.json), or a Zarr store (data/action and meta/episode_ends).",
+        )
+    if not len(found):
+        raise InputError(f"{path} has no episodes.", "Record at least one demonstration.")
+    return found
