@@ -13,7 +13,8 @@ head:
 running:
   execute: 4
 training:
-  steps: 20000
-  batch: 64
+  steps: 9000
+  batch: 96
   draws: 2
+  learning_rate: 0.003
   state_noise: 0.02

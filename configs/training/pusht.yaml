@@ -20,7 +20,7 @@ running:
   guidance: 1
   temperature: 0.7
 training:
-  steps: 9000
+  steps: 4000
   batch: 256
   draws: 1
   learning_rate: 0.003

@@ -16,12 +16,15 @@ from robomem.policy.cloud import within
 PIXEL_M = 0.02
 STRIDE, WINDOW = 4, 6  # pixels from cell to cell, and across one
 FEATURES = 7
-EVENTS = (0, 1, 5)
-"""The features whose change is news: relief, bulk and touch."""
-_FURNITURE_PX = 11  # whatever is this wide both ways is a support, and all else stands on one
-_RAISED_M = 0.012
-_RELIEF_M = 0.05
-_TOUCH_M = 0.012
+EVENTS = (0, 5)
+"""The features whose change is news: volume and touch. One flickering pixel hardly moves them."""
+_TAPER = np.array([0.25, 0.75, 1, 1, 0.75, 0.25])  # so a pixel counts once over all its cells
+_SUPPORT_PX = 16
+_TOUCH_PX = 10  # wider than a cell, so that each one that shows a thing feels its touch
+_RAISED_M, _TALLEST_M = 0.012, 0.22
+_VOLUME = 0.25  # a small thing's, in pixels times metres
+_TOUCH_M = 0.015
+_FALL_M = 0.04
 _UNSEEN = -1.0
 
 
@@ -43,40 +46,58 @@ class Cells:
         row, column = np.floor((fingertips[:2] - self._low[:2]) / PIXEL_M).astype(int)
         if 0 <= row < self._heights.shape[0] and 0 <= column < self._heights.shape[1]:
             under = self._heights[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max()
-            nearness = math.exp(-max(fingertips[2] - under, 0) / _TOUCH_M)
+            nearness = 1 - max(fingertips[2] - under, 0) / _TOUCH_M
             self._touched[row, column] = max(self._touched[row, column], nearness)
 
     def look(self, cloud: Array) -> tuple[Array, Array]:
         """Each cell's features (N, FEATURES), and the point (N, 3) on its support at its centre."""
-        points = within(cloud, self._low, self._high)
-        pixels = ((points[:, :2] - self._low[:2]) / PIXEL_M).astype(int)
-        fresh = np.full_like(self._heights, _UNSEEN)
-        flat = np.ravel_multi_index(tuple(pixels.T), fresh.shape, mode="clip")
-        np.maximum.at(fresh.ravel(), flat, points[:, 2])
-        self._heights = heights = np.where(fresh > _UNSEEN, fresh, self._heights)
-
-        seen, square = heights > _UNSEEN, np.ones((_FURNITURE_PX,) * 2, np.uint8)
-        lowest = cv2.erode(np.where(seen, heights, np.float32(9)), square)
-        support = np.where(seen, cv2.dilate(np.where(lowest < 9, lowest, 0), square), 0)
-        relief = _windows(np.where(seen, heights - support, 0))
+        self._heights = heights = _updated(self._heights, self._seen_heights(cloud))
+        supports = _supports(heights)
+        relief = (_windows(heights) - supports[:, None, None]).clip(0, _TALLEST_M)
         raised = (relief > _RAISED_M) * np.minimum(relief / (2 * _RAISED_M), 1)
-        bulk = raised.sum(axis=(1, 2))
+        area = raised.sum(axis=(1, 2))
         offsets = (np.arange(WINDOW) - (WINDOW - 1) / 2) / (STRIDE / 2)
         features = [
-            np.arcsinh(relief.max(axis=(1, 2)) / _RELIEF_M) * 1.5,
-            np.sqrt(bulk) / 3,
-            raised.sum(axis=2) @ offsets / (bulk + 0.1),
-            raised.sum(axis=1) @ offsets / (bulk + 0.1),
-            _windows(seen).mean(axis=(1, 2)),
-            2 * _windows(self._touched).max(axis=(1, 2)),
-            np.minimum(relief.max(axis=(1, 2)), 0.3) * 10,
+            1.5 * np.arcsinh(relief @ _TAPER @ _TAPER / _VOLUME),
+            np.sqrt(area) / 3,
+            raised.sum(axis=2) @ offsets / (area + 0.1),
+            raised.sum(axis=1) @ offsets / (area + 0.1),
+            (_windows(heights) > _UNSEEN).mean(axis=(1, 2)),
+            1.5 * _windows(self._touched, _TOUCH_PX).max(axis=(1, 2)).clip(0),
+            10 * np.sort(relief.reshape(len(self), -1))[:, -3],
         ]
         self._touched[:] = 0
-        anchors = np.column_stack([self._centres, _windows(support).max(axis=(1, 2))])
+        anchors = np.column_stack([self._centres, supports])
         return np.column_stack(features).astype(np.float32), anchors.astype(np.float32)
 
+    def _seen_heights(self, cloud: Array) -> Array:
+        """Each pixel's second highest point, since the highest may be a stray from an edge."""
+        points = within(cloud, self._low, self._high)
+        pixels = ((points[:, :2] - self._low[:2]) / PIXEL_M).astype(int)
+        flat = np.ravel_multi_index(tuple(pixels.T), self._heights.shape, mode="clip")
+        highest, second = np.full((2, self._heights.size), _UNSEEN, np.float32)
+        np.maximum.at(highest, flat, points[:, 2])
+        lower = points[:, 2] < highest[flat]
+        np.maximum.at(second, flat[lower], points[lower, 2])
+        return second.reshape(self._heights.shape)
 
-def _windows(pixels: Array) -> Array:
-    padded = np.pad(pixels, (WINDOW - STRIDE) // 2)
-    windows = sliding_window_view(padded, (WINDOW, WINDOW))[::STRIDE, ::STRIDE]
-    return windows.reshape(-1, WINDOW, WINDOW)
+
+def _updated(heights: Array, fresh: Array) -> Array:
+    """A hidden pixel beside one that has fallen falls with it: it was part of the same thing."""
+    seen, around = fresh > _UNSEEN, np.ones((3, 3), np.uint8)
+    beside_fallen = cv2.dilate((seen & (heights - fresh > _FALL_M)).astype(np.uint8), around) > 0
+    hidden = np.where(beside_fallen, np.minimum(heights, cv2.dilate(fresh, around)), heights)
+    return np.where(seen, fresh, hidden)
+
+
+def _supports(heights: Array) -> Array:
+    """The middle height round each cell, which a glimpse of a lower shelf does not move."""
+    around = np.sort(_windows(heights, _SUPPORT_PX).reshape(-1, _SUPPORT_PX**2))
+    middle = ((around == _UNSEEN).sum(axis=1) + _SUPPORT_PX**2 - 1) // 2
+    return np.asarray(around[np.arange(len(around)), middle].clip(0))
+
+
+def _windows(pixels: Array, side: int = WINDOW) -> Array:
+    padded = np.pad(pixels, (side - STRIDE) // 2, constant_values=_UNSEEN)
+    windows = sliding_window_view(padded, (side, side))[::STRIDE, ::STRIDE]
+    return windows.reshape(-1, side, side)

@@ -9,7 +9,7 @@ from robomem.robot import Observation
 _SIDE_PX = 160  # a wider picture is thinned to about this
 _RANGE_M = 2.0
 _SKIN_M = 0.003  # added to the robot's spheres, for the sensor's noise
-_GROUP = 8  # spheres that share a quick test of their bounds
+_GROUP = 24  # spheres that share a quick test of their bounds
 
 
 def cloud(observation: Observation, cameras: tuple[str, ...]) -> Array:
@@ -48,13 +48,18 @@ def _in_box(columns: Array, low: Array, high: Array) -> Array:
 
 
 def _on_body(columns: Array, spheres: Array) -> Array:
+    centres, radii = spheres[:, :3], spheres[:, 3:] + _SKIN_M
+    lows, highs = centres - radii, centres + radii
+    about = np.flatnonzero(_in_box(columns, lows.min(axis=0), highs.max(axis=0)))
+    points = columns.take(about, axis=1)
+    # A point p is in a sphere if 2 c.p - p.p > c.c - r.r, which is one product for many of each.
+    points = np.vstack([points, np.square(points).sum(axis=0)])
+    planes = np.column_stack([2 * centres, -np.ones(len(centres))]).astype(np.float32)
+    least = (np.square(centres).sum(axis=1, keepdims=True) - radii**2).astype(np.float32)
     covered = np.zeros(columns.shape[1], bool)
-    spheres = spheres.astype(np.float32)
     for start in range(0, len(spheres), _GROUP):
-        centres, radii = np.split(spheres[start : start + _GROUP], [3], axis=1)
-        radii = radii + _SKIN_M
-        box = (centres - radii).min(axis=0), (centres + radii).max(axis=0)
-        near = np.flatnonzero(_in_box(columns, *box))
-        gaps = np.square(columns[:, near][None] - centres[..., None]).sum(axis=1)
-        covered[near[(gaps < radii**2).any(axis=0)]] = True
+        group = slice(start, start + _GROUP)
+        near = np.flatnonzero(_in_box(points, lows[group].min(axis=0), highs[group].max(axis=0)))
+        inside = (planes[group] @ points.take(near, axis=1) > least[group]).any(axis=0)
+        covered[about[near[inside]]] = True
     return covered

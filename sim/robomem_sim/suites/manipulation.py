@@ -24,6 +24,10 @@ _TRIALS = {task: (task, DELAY_S) for task in TASKS} | {
 }
 
 
+def _puzzling(head: str) -> dict[str, Any]:
+    return {"head": head, "trials": [name for name in _TRIALS if _TRIALS[name][0] in PUZZLES]}
+
+
 class Manipulation(Suite):
     """A seed is a home, in which each task is tried once."""
 
@@ -37,8 +41,8 @@ class Manipulation(Suite):
     )
     variants = (
         Variant(OURS),
-        Variant("no_memory", "no banks and no scene tokens", options={"head": "home_no_memory"}),
-        Variant("fifo", "full banks drop their oldest entry", options={"head": "home_fifo"}),
+        Variant("no_memory", "no banks and no scene tokens", options=_puzzling("home_no_memory")),
+        Variant("fifo", "full banks drop their oldest entry", options=_puzzling("home_fifo")),
         Variant("no_scene", "ours, given no record", options={"blind": True, "trials": ["reach"]}),
         Variant("expert", "the demonstrator", {"perception": "oracle"}, {"head": None}, True),
     )

@@ -108,7 +108,6 @@ class ShellGame(_OnATop):
 class PutBack(_OnATop):
     """One of two or three things is moved. Later: put it back where it first stood."""
 
-    steps = 200
     phrases = ("put it back", "put back what was moved", "return it to where it first stood")
 
     def show(self, step: int) -> None:
@@ -146,7 +145,6 @@ class PutBack(_OnATop):
 class TouchInOrder(_OnATop):
     """Three things are lifted, one after another. Later: touch them in that order."""
 
-    steps = 200
     phrases = ("touch them in the order shown", "tap the things in the same order")
     _TURN_STEPS = _MOVING_STEPS + 4
 
