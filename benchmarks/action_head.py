@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-
 from peers.environments import RELEASES, python_with
 from peers.remote import Remote
+
 from robomem import Policy
 from robomem.policy import encoders
 from robomem.policy.checkpoint import load_checkpoint

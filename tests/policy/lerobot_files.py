@@ -1,4 +1,7 @@
-"""Small LeRobot data sets, in which each picture's colour tells its episode, step and camera."""
+"""Small LeRobot data sets, in which each picture's colour tells its episode, step and camera.
+
+The v3.0 files have the columns and types that LeRobot 0.4.4 writes, but for its statistics.
+"""
 
 import io
 import json
