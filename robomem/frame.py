@@ -92,6 +92,12 @@ class Frame:
                 )
             object.__setattr__(self, "world_from_camera", pose)
 
+    @classmethod
+    def from_color(cls, time: float, color: Array, camera: str = "camera") -> "Frame":
+        """A picture with no depth or pose. Nothing reads its intrinsics, which are nominal."""
+        height, width = color.shape[:2]
+        return cls(time, color, None, Intrinsics(width, width, width / 2, height / 2), None, camera)
+
     def _clean(self, depth: Array) -> Array:
         if depth.dtype.kind != "f" or depth.shape != self.color.shape[:2]:
             raise InputError(

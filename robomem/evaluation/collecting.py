@@ -73,9 +73,11 @@ def collect(
     tasks = tuple(dict.fromkeys(tasks or expert.tasks))
     for task in set(tasks) - set(expert.tasks):
         raise InputError(f"There is no task called '{task}'.", suggest(task, expert.tasks))
+    driver = ""
     if policy:
-        from robomem.policy.checkpoint import locate
+        from robomem.policy.checkpoint import load_checkpoint, locate
 
+        driver = f"-by-{load_checkpoint(policy)[0].weights_sha256[:8]}"
         policy = str(locate(policy).resolve())
     collected.begin(out, expert.embodiment)
     orders: dict[int, _Order] = {}
@@ -83,7 +85,7 @@ def collect(
     for number in range(episodes):
         world, turn = seed + number // PER_SEED, number % PER_SEED
         for task in tasks:
-            names.append((task, f"{task}-{world}-{turn}" + "-corrected" * bool(policy)))
+            names.append((task, f"{task}-{world}-{turn}{driver}"))
             if not collected.path_of(out, names[-1][1]).exists():
                 orders.setdefault(world, _Order(robot, world, [], policy)).wanted.append(names[-1])
     resumed = len(names) - sum(len(order.wanted) for order in orders.values())

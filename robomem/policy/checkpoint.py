@@ -1,5 +1,6 @@
 """A trained head on disk: `policy.json` says what it is, and the weights are safetensors."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import torch
 from pydantic import Field, ValidationError
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 
 from robomem.config_text import explain
 from robomem.errors import InputError, suggest
@@ -35,6 +36,8 @@ class Card(Settings):
     sizes: Sizes
     trained: dict[str, Any] = Field(default_factory=dict)
     """On how much, and for how long."""
+    weights_sha256: str = ""
+    """Set on saving. Weights that are damaged, or another run's, would load and move the arm."""
 
 
 def save_checkpoint(folder: Path, card: Card, head: Head) -> None:
@@ -44,8 +47,10 @@ def save_checkpoint(folder: Path, card: Card, head: Head) -> None:
         name: value.detach().to("cpu", torch.float16 if name in learned else None).contiguous()
         for name, value in head.state_dict().items()
     }
+    data = save(weights)
+    card = card.model_copy(update={"weights_sha256": hashlib.sha256(data).hexdigest()})
     with replacing(folder / CARD) as card_draft, replacing(folder / WEIGHTS) as weights_draft:
-        weights_draft.write_bytes(save(weights))
+        weights_draft.write_bytes(data)
         card_draft.write_text(card.model_dump_json(indent=2) + "\n")
 
 
@@ -60,9 +65,12 @@ def load_checkpoint(source: str | os.PathLike[str]) -> tuple[Card, Head]:
                 "Update robomem.",
             )
         card = Card.model_validate(values)
+        data = (folder / WEIGHTS).read_bytes()
+        if hashlib.sha256(data).hexdigest() != card.weights_sha256:
+            raise ValueError(f"its weights are not those that {CARD} was written for.")
         with torch.random.fork_rng(devices=[]):  # loading leaves a program's random numbers alone
             head = Head(card.recipe, card.sizes)
-        head.load_state_dict(load_file(folder / WEIGHTS))
+        head.load_state_dict(load(data))
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

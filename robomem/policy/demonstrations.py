@@ -71,6 +71,10 @@ class Demonstrations(Protocol):
     @property
     def embodiment(self) -> Embodiment: ...
 
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """What else the files hold, so that a user sees it if an input has been missed."""
+
     def __len__(self) -> int: ...
 
     def load(self, index: int, cameras: tuple[str, ...]) -> Demonstration:

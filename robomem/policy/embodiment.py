@@ -1,11 +1,12 @@
 """The robot that a head was trained on, and the refusal of any other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from pydantic import Field
 
 from robomem.errors import InputError, RobotError, suggest
+from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.policy.recipe import DataConfig, SensesConfig
 from robomem.robot import Observation
@@ -39,20 +40,31 @@ class Embodiment(Settings):
     def moves_gripper(self) -> bool:
         return self.actions == GRIPPER_ACTIONS
 
+    def __str__(self) -> str:
+        parts = {"Cameras": self.cameras, "Joints": self.joints, "Actions": self.actions}
+        listed = (f"{kind}: {', '.join(names) or 'none'}." for kind, names in parts.items())
+        return f"{' '.join(listed)} {self.rate:g} steps a second."
+
     def narrowed(self, data: DataConfig, senses: SensesConfig) -> "Embodiment":
-        """With only the senses that a recipe asks for, and the rate and units that it states."""
+        """With only the senses that a recipe asks for, and the units that it states."""
         cameras = _chosen("camera", senses.cameras, self.cameras)
         joints = _chosen("joint", senses.joints, self.joints)
         _chosen("joint or action", data.units.keys() - {"*"}, (*self.joints, *self.actions))
         if not cameras and not joints and not self.moves_gripper:
             raise InputError(
                 "The head would be given neither a camera nor a joint.",
-                "Use demonstrations that have one, and name it in senses.cameras or senses.joints.",
+                "Name the arrays that hold joints in data.state, and leave something in "
+                "senses.cameras or senses.joints.",
+            )
+        if data.rate not in (None, self.rate):
+            raise InputError(
+                f"The demonstrations have {self.rate:g} steps a second, not {data.rate:g}.",
+                "Leave out data.rate, which is for data that names no rate and resamples nothing.",
             )
         stated, rest = self.units | data.units, data.units.get("*", UNSTATED)
         return Embodiment(
             robot=self.robot,
-            rate=data.rate or self.rate,
+            rate=self.rate,
             cameras=cameras,
             depth=bool(self.depth and senses.depth and cameras and self.moves_gripper),
             joints=joints,
@@ -62,9 +74,16 @@ class Embodiment(Settings):
 
     def check(self, observation: Observation) -> None:
         """Refuse an observation that lacks something that the head is given."""
+        frames, joints = observation.frames, observation.joints
+        named = isinstance(frames, Mapping) and isinstance(joints, Mapping)
+        if not named or not all(isinstance(frame, Frame) for frame in frames.values()):
+            raise InputError(
+                "An observation's frames or joints are not given by name.",
+                'Give {"camera": Frame.from_color(time, picture)} and {"joint": number}.',
+            )
         for kind, needed, has in (
-            ("cameras", self.cameras, observation.frames),
-            ("joints", self.joints, observation.joints),
+            ("cameras", self.cameras, frames),
+            ("joints", self.joints, joints),
         ):
             if lacking := [name for name in needed if name not in has]:
                 raise RobotError(

@@ -15,6 +15,7 @@ from robomem.policy.head import Head, Recall, Sizes
 from robomem.policy.recipe import Recipe
 
 _CELLS, _NEAREST = 20, 4
+_CLIPPED = 0.2  # the share of an input's values that a normalisation may cut off
 
 
 class Batch(NamedTuple):
@@ -51,6 +52,8 @@ class Examples:
         # The pointer knows only what the last look showed, so it is asked for the aim of that time.
         firsts = torch.searchsorted(self._look, self._look)
         self._rows["aim"] = self._rows["aim"][firsts]
+        if not recipe.head.scene:
+            self._rows["record"].fill_(torch.nan)
         self._patches = np.concatenate([episode["patches"][::4] for episode in episodes])
         ranges = np.array([episode["joints"] for episode in episodes])
         self.joint_range: Array = np.array([ranges[:, 0].min(axis=0), ranges[:, 1].max(axis=0)])
@@ -61,7 +64,7 @@ class Examples:
             text=recipe.senses.features * reads,
             situation=self._rows["situation"].shape[1],
             action=self._rows["chunk"].shape[2],
-            record=recipe.head.scene and not self._rows["record"].isnan().all().item(),
+            record=not self._rows["record"].isnan().all().item(),
         )
 
     def __len__(self) -> int:
@@ -76,6 +79,11 @@ class Examples:
             head.patch_scale.fit_deviation(torch.from_numpy(self._patches).flatten(0, 1))
         if self.sizes.record:
             head.record_scale.fit_deviation(rows["record"][~rows["record"][:, 0].isnan()])
+
+    def fits_scales(self, head: Head) -> bool:
+        """Whether a normalisation that was fitted to other demonstrations holds for these."""
+        pairs = (head.situation_scale, "situation"), (head.action_scale, "chunk")
+        return all(scale.clipped(self._rows[name]) < _CLIPPED for scale, name in pairs)
 
     def batch(self, steps: Tensor, device: torch.device | str = "cpu") -> Batch:
         rows, looks = self._rows, self._look[steps]

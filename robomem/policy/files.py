@@ -11,11 +11,22 @@ from robomem.errors import SetupError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft beside `path`, which takes its place if the block ends well."""
+    with _draft_of(path) as draft:
+        yield draft
+        draft.replace(path)
+
+
+def check_writable(path: Path) -> None:
+    with _draft_of(path) as draft:
+        draft.touch()
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        draft.replace(path)
     except OSError as error:
         raise SetupError(
             f"{path} cannot be written: {error.strerror or error}.",

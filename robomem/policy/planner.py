@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from robomem.errors import RobotError
 from robomem.geometry import Array
 from robomem.policy.bank import Banks, ages
 from robomem.policy.checkpoint import Card
@@ -21,8 +22,6 @@ class ChunkPlanner:
         self._senses = Senses(card.recipe, card.embodiment, card.sizes.text > 0)
         self._noise = torch.Generator().manual_seed(seed)
         self._banks: Banks | None = None
-        self.focus: Array | None = None
-        """The point in the base frame that the last chunk made for."""
 
     def take(self, step: int, observation: Observation, instruction: str) -> None:
         self._now, self._instruction = observation, instruction
@@ -50,10 +49,10 @@ class ChunkPlanner:
         fused, record, shape = head.fuse(self.recall()), np.full(RECORD_FEATURES, np.nan), None
         if head.sizes.cells:
             if target and head.sizes.record:
-                self.focus, record = target.in_base(self._now)
+                focus, record = target.in_base(self._now)
             else:
-                self.focus = fused.focus(self._tensor(self._banks.look.anchors))[0].cpu().numpy()
-            shape = self._senses.shape(self.focus)
+                focus = fused.focus(self._tensor(self._banks.look.anchors))[0].cpu().numpy()
+            shape = self._senses.shape(focus)
         situation = head.situation_scale(self._tensor(self._senses.situation(shape)))
         guided = torch.tensor([True, False][: 1 + (running.guidance != 1)], device=situation.device)
         situation, known, *tokens = (
@@ -64,6 +63,11 @@ class ChunkPlanner:
         noise = torch.randn(head.action_scale.centre.shape, generator=self._noise)
         scaled = self._diffusion.sample(head.denoiser, noise.to(situation.device), context, running)
         encoded = head.action_scale.undo(scaled).cpu().numpy().astype(float)
+        if not np.isfinite(encoded).all():
+            raise RobotError(
+                "The policy's actions are not finite.",
+                "Check the observation's poses, or train the head again.",
+            )
         return self._senses.frame.decode(self._now, encoded)
 
     def _tensor(self, values: Array) -> torch.Tensor:

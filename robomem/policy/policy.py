@@ -1,7 +1,7 @@
 """A trained head, as a robot's program uses it."""
 
 import os
-import statistics
+import warnings
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +19,7 @@ from robomem.policy import encoders, gripper
 from robomem.policy.checkpoint import Card, load_checkpoint
 from robomem.policy.embodiment import Embodiment
 from robomem.policy.head import Head
+from robomem.policy.intake import Intake
 from robomem.policy.planner import ChunkPlanner
 from robomem.policy.recipe import Recipe
 from robomem.policy.runner import ChunkRunner
@@ -27,8 +28,6 @@ from robomem.policy.target import Remembered, Target
 from robomem.robot import FollowChunk, Observation, Robot, require
 
 _FREE = ("running.", "bank.when_full", "senses.encoder", "senses.text_encoder")
-_OFF_RATE = 1.6  # observations that come this much faster or slower are another rate
-_RATE_STEPS = 5  # intervals that show the rate, since any one may be late or lost
 
 
 class Policy:
@@ -39,7 +38,7 @@ class Policy:
     """
 
     def __init__(self, card: Card, head: Head) -> None:
-        self.card, self._head = card, head
+        self.card, self._head, self._revision = card, head, 0
         self._worker = ThreadPoolExecutor(
             1, "policy", torch.set_num_threads, (torch.get_num_threads(),)
         )
@@ -61,6 +60,12 @@ class Policy:
             device: The head's: "auto", or a torch device.
         """
         card, head = load_checkpoint(folder)
+        if (steps := card.trained.get("steps", np.inf)) < card.recipe.training.steps:
+            warnings.warn(
+                f"The training of {folder} stopped after {steps} of {card.recipe.training.steps} "
+                "steps. Run `robomem train` again to finish it.",
+                stacklevel=2,
+            )
         values = card.recipe.model_dump()
         for key, value in (settings or {}).items():
             if not key.startswith(_FREE) or key.endswith("_layers"):
@@ -82,6 +87,11 @@ class Policy:
         """The cameras, joints, actions, units and rate that it was trained with."""
         return self.card.embodiment
 
+    @property
+    def takes_target(self) -> bool:
+        """Whether it was trained with the scene memory's records. If not, a target is ignored."""
+        return self.card.sizes.record
+
     def check(self, robot: Robot) -> None:
         """Refuse a robot that it cannot drive, or whose name is not the one it was trained on."""
         self._require_gripper()
@@ -95,17 +105,21 @@ class Policy:
 
     def reset(self, seed: int = 0) -> None:
         """Begin an episode: empty the banks and drop the plan. Do so if the base has moved."""
-        self._planner = ChunkPlanner(self.card, self._head, seed)
+        self._planner = ChunkPlanner(self.card, self._head, int(seed))
         self._runner = ChunkRunner(self.card.recipe.running)
         self._clock, self._taking = Clock(self.embodiment.rate), deque[Future[None]]()
-        self._times: deque[float] = deque(maxlen=8)
+        self._intake = Intake(self.card)
+        self.drop_plan()
+
+    def drop_plan(self) -> None:
+        """Say that the arm was stopped, so that the next `act` plans anew. The banks are kept."""
         self._task: tuple[str, bool] | None = None
         self._plan: Array | None = None
 
     def watch(self, observation: Observation) -> None:
         """Take in a step without acting, so that it is remembered."""
         self._take(observation, "")
-        self._task = self._plan = None
+        self.drop_plan()
 
     def act(
         self, observation: Observation, instruction: str = "", target: Remembered | None = None
@@ -113,23 +127,31 @@ class Policy:
         """The action for this step, with a value for each of `embodiment.actions`.
 
         Args:
-            target: The scene memory's record of the thing to pick, or of where it is to go: an
-                `Object` or a `Target`. Without one, the head goes by its cameras and its banks.
+            target: The scene memory's record of the thing to pick, or a held thing's own box where
+                it is to stand. Without one, the head goes by its cameras and its banks.
         """
-        box = None if target is None else Target(target.position, target.size)
+        if not isinstance(instruction, str):
+            raise InputError(
+                f"An instruction cannot be a {type(instruction).__name__}.",
+                'Call act(observation, "the instruction", target).',
+            )
+        box = None if target is None else Target.of(target)
         step = self._take(observation, instruction)
         if self._task != (task := (instruction, box is None)):
             self._task = task
             self._runner.forget()
-        planner = self._planner
-        self._plan = self._runner.actions(step, lambda: self._worker.submit(planner.chunk, box))
-        self._settle(wait_for=0)
+        planner, runner, before = self._planner, self._runner, self._runner.taken_up
+        try:
+            self._plan = runner.actions(step, lambda: self._worker.submit(planner.chunk, box))
+        finally:
+            self._settle(wait_for=0)  # a look that failed is the cause of a chunk that did
+        self._revision += runner.taken_up - before
         return np.array(self._plan[0])
 
     @property
     def revision(self) -> int:
         """Goes up when `act` has changed the plan, so that `command` need be sent only then."""
-        return self._runner.revision
+        return self._revision
 
     def command(self) -> FollowChunk:
         """The plan from the last `act` on, for a policy that moves a gripper."""
@@ -141,14 +163,7 @@ class Policy:
         )
 
     def _take(self, observation: Observation, instruction: str) -> int:
-        if not isinstance(observation, Observation):
-            raise InputError(
-                f"A policy cannot be given a {type(observation).__name__}.",
-                "Give a robomem.Observation(time, frames, joints).",
-            )
-        self.embodiment.check(observation)
-        self.embodiment.check_units(observation, *map(np.array, self.card.joint_range))
-        self._check_rate(observation.time)
+        observation = self._intake.admit(observation)
         step = self._clock.tick(observation.time)
         self._taking.append(self._worker.submit(self._planner.take, step, observation, instruction))
         self._settle(wait_for=len(self._taking) - self.card.recipe.senses.look_every)
@@ -159,18 +174,6 @@ class Policy:
         while self._taking and (wait_for > 0 or self._taking[0].done()):
             self._taking.popleft().result()
             wait_for -= 1
-
-    def _check_rate(self, time: float) -> None:
-        if len(self._times) >= _RATE_STEPS:
-            interval = statistics.median(np.diff([*self._times, time]))
-            if not 1 / _OFF_RATE < interval * self.embodiment.rate < _OFF_RATE:
-                raise RobotError(
-                    f"The observations come {interval:.3g} s apart, and the policy was trained "
-                    f"with {1 / self.embodiment.rate:.3g} s.",
-                    "Give it one at every step of that length, stamped in seconds, and call "
-                    "reset() between episodes.",
-                )
-        self._times.append(time)
 
     def _require_gripper(self) -> None:
         if not self.embodiment.moves_gripper:

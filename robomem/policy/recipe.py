@@ -15,7 +15,7 @@ class DataConfig(Settings):
     """What a data set may leave unsaid."""
 
     rate: float | None = Field(None, gt=0, le=1000)
-    """Steps a second. None: the data's own, or 10 if it names none."""
+    """Steps a second, for data that names none. None: 10."""
     state: tuple[str, ...] | None = None
     """The arrays that make up the joints. None: `state`, or `observation.state` for LeRobot."""
     units: dict[str, str] = Field(default_factory=dict)
@@ -72,6 +72,12 @@ class FrameConfig(Settings):
     """For planar: the pose that the body is to reach. Training puts others in its place."""
     fine: float | None = Field(None, gt=0)
     """In the actions' unit. Distances under it get more of the head's precision than longer."""
+
+    @model_validator(mode="after")
+    def _none_ignored(self) -> "FrameConfig":
+        if self.kind == "absolute" and (self.origin or self.pose or self.fine):
+            raise ValueError("origin, pose and fine need a frame.kind other than absolute")
+        return self
 
 
 class BankConfig(Settings):

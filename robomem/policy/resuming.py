@@ -1,5 +1,6 @@
 """The state that an interrupted training run takes up again, in one safetensors file."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -12,18 +13,29 @@ from torch import Tensor
 
 from robomem.errors import InputError
 from robomem.policy.files import replacing
+from robomem.policy.recipe import Recipe
 
 FILE = "resume.safetensors"
 
 
 @dataclass
 class Progress:
-    """`run` is a digest of the recipe and the data. `losses` has rows of a step and its losses."""
+    """`run` has all that must not change, by name. `losses` has rows of a step and its losses."""
 
-    run: str
+    run: dict[str, str]
     step: int = 0
     seconds: float = 0.0
     losses: list[list[float]] = field(default_factory=list)
+
+
+def run_of(recipe: Recipe, stamps: Sequence[str], start_from: str | None) -> dict[str, str]:
+    settings = {
+        f"{section}.{key}": repr(value)
+        for section, values in recipe.model_dump(exclude={"training": {"save_every"}}).items()
+        for key, value in values.items()
+    }
+    files = hashlib.sha256(repr(stamps).encode()).hexdigest()
+    return settings | {"the demonstrations' files": files, "--from": repr(start_from)}
 
 
 def save_state(
@@ -39,7 +51,7 @@ def save_state(
 
 
 def load_state(
-    folder: Path, run: str, weights: Sequence[Tensor], optimisers: Sequence[Any]
+    folder: Path, run: dict[str, str], weights: Sequence[Tensor], optimisers: Sequence[Any]
 ) -> Progress:
     """Put the saved values into `weights` and `optimisers`, if there are any."""
     path, fix = folder / FILE, "Choose another --out, or add --fresh to start again."
@@ -51,8 +63,12 @@ def load_state(
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise InputError(f"{path} is damaged: {error}.", fix) from error
-    if progress.run != run:
-        raise InputError(f"{folder} holds a run with other settings or demonstrations.", fix)
+    if changed := [name for name, value in run.items() if progress.run.get(name) != value]:
+        raise InputError(
+            f"{folder} holds a run that differs in: {', '.join(changed)}.",
+            f"To build on it, choose another --out and add --from {folder}. "
+            "To replace it, add --fresh.",
+        )
     for index, weight in enumerate(weights):
         weight.data.copy_(tensors[f"weight.{index}"])
     for number, optimiser in enumerate(optimisers):

@@ -19,8 +19,8 @@ class ChunkRunner:
         self._plan: Array | None = None
         self._start = self._asked = 0
         self._coming: Future[Array] | None = None
-        self.revision = 0
-        """Counts the chunks that have been taken up."""
+        self.taken_up = 0
+        """The number of chunks so far."""
 
     def actions(self, step: int, ask: Callable[[], "Future[Array]"]) -> Array:
         """The plan (N, A) from this step on. `ask` starts a chunk from this step's observation."""
@@ -46,4 +46,4 @@ class ChunkRunner:
             old = self._plan[step - self._start :][: min(self._config.blend, len(plan))]
             kept = 0.5 ** np.arange(1, len(old) + 1)[:, None]
             plan[: len(old)] += kept * (old - plan[: len(old)])
-        self._plan, self._start, self.revision = plan, step, self.revision + 1
+        self._plan, self._start, self.taken_up = plan, step, self.taken_up + 1

@@ -23,6 +23,10 @@ class Scale(nn.Module):
     def undo(self, scaled: Tensor) -> Tensor:
         return scaled * self.spread + self.centre
 
+    def clipped(self, samples: Tensor) -> float:
+        """The share of the samples that are cut off, for the input that loses most."""
+        return float((self(samples).abs() >= _CLIP).float().mean(dim=0).max())
+
     def fit_deviation(self, samples: Tensor) -> None:
         """An input that never changes is left at its own scale."""
         self.centre[:] = samples.double().mean(dim=0)

@@ -16,6 +16,7 @@ from robomem.policy.shape import Shape, shape_at
 from robomem.robot import Observation
 
 _CLOUDS = 3  # looks that are pooled for the shape, as the hand hides more the nearer it comes
+_EARLY = 0.25  # the share of a step by which a stamp may be early. The rest, it may be late
 _FINGERTIPS = np.array([0, 0, 0.01])  # in the gripper's frame
 
 
@@ -43,12 +44,12 @@ class Clock:
 
     def __init__(self, rate: float) -> None:
         self._rate = rate
-        self._time: float | None = None
+        self._first: float | None = None
         self.step = -1
 
     def tick(self, time: float) -> int:
-        passed = 1 if self._time is None else round((time - self._time) * self._rate)
-        self._time, self.step = time, self.step + max(1, passed)
+        self._first = time if self._first is None else self._first
+        self.step = max(self.step + 1, math.floor((time - self._first) * self._rate + _EARLY))
         return self.step
 
 

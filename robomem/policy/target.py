@@ -40,6 +40,15 @@ class Target:
                 "Give three finite metres for each, or an object from Memory.find.",
             )
 
+    @classmethod
+    def of(cls, thing: Remembered) -> "Target":
+        if not hasattr(thing, "position") or not hasattr(thing, "size"):
+            raise InputError(
+                f"A target cannot be a {type(thing).__name__}.",
+                "Give an object from Memory.find, or robomem.Target(position, size).",
+            )
+        return cls(thing.position, thing.size)
+
     def in_base(self, observation: Observation) -> tuple[Array, Array]:
         """Its centre in the base frame, and its features: height, and least and greatest width."""
         base_from_world = base_from_world_of(observation)

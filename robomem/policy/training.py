@@ -1,11 +1,9 @@
 """Training a head: on one CPU, a GPU, or the processes that `accelerate launch` starts."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +24,7 @@ from robomem.policy.head import Head
 from robomem.policy.objective import Objective
 from robomem.policy.optimiser import learning_rate, make_optimisers
 from robomem.policy.recipe import Recipe
+from robomem.policy.starting import check_folder, first_head
 
 _POINTS = 200  # on the loss curve
 _TELL_S = 10.0
@@ -62,17 +61,19 @@ def train(
     """
     accelerator = _accelerator(recipe)
     tell = tell if accelerator.is_main_process else lambda _: None
-    if not fresh and (out / checkpoint.CARD).exists() and not (out / resuming.FILE).exists():
-        raise InputError(f"{out} already holds a policy.", "Choose another --out, or add --fresh.")
+    check_folder(out, fresh, start_from)
+    if data.unused:
+        tell(f"Not read: {', '.join(data.unused)}.")
     embodiment = data.embodiment.narrowed(recipe.data, recipe.senses)
+    tell(f"{embodiment} Frame: {recipe.frame.kind}.")
     examples = _examples(data, recipe, embodiment, accelerator, tell)
     low, high = map(tuple, examples.joint_range.tolist())
     card = checkpoint.Card(
         embodiment=embodiment, joint_range=(low, high), recipe=recipe, sizes=examples.sizes
     )
     stamps = [data.stamp(index) for index in range(len(data))]
-    name = hashlib.sha256(repr((recipe, stamps, start_from)).encode()).hexdigest()
-    run = _Run(accelerator, _first_head(card, examples, start_from), examples, recipe)
+    name = resuming.run_of(recipe, stamps, start_from)
+    run = _Run(accelerator, first_head(card, examples, start_from), examples, recipe)
     progress = resuming.Progress(name) if fresh else run.resume(out, name)
     accelerator.wait_for_everyone()
     resumed_from, config = progress.step, recipe.training
@@ -117,7 +118,7 @@ class _Run:
         self._weights = list(head.parameters())
         self._average: Any = EMAModel(self._weights, decay=0.999, foreach=True)
 
-    def resume(self, folder: Path, name: str) -> resuming.Progress:
+    def resume(self, folder: Path, name: dict[str, str]) -> resuming.Progress:
         progress = resuming.load_state(folder, name, self._tensors(), self._optimisers)
         self._average.optimization_step = progress.step
         return progress
@@ -198,22 +199,3 @@ def _examples(
                 tell(f"Encoding episode {index + 1} of {len(episodes)}.")
         accelerator.wait_for_everyone()
     return Examples([features[index] for index in range(len(episodes))], recipe, reads)
-
-
-def _first_head(card: checkpoint.Card, examples: Examples, start_from: str | None) -> Head:
-    torch.manual_seed(card.recipe.training.seed)
-    head = Head(card.recipe, card.sizes)
-    if start_from is None:
-        examples.fit_scales(head)
-        return head
-    earlier, trained = checkpoint.load_checkpoint(start_from)
-    for part in ("embodiment", "sizes", "recipe.senses", "recipe.frame", "recipe.head"):
-        if attrgetter(part)(earlier) != attrgetter(part)(card):
-            raise InputError(
-                f"The policy '{start_from}' differs from this run in its {part}.",
-                f"Use the settings and the robot in its {checkpoint.CARD}, or leave out --from.",
-            )
-    if bool(earlier.recipe.bank.entries) != bool(card.recipe.bank.entries):
-        raise InputError(f"Only one of '{start_from}' and this run has banks.", "Leave out --from.")
-    head.load_state_dict(trained.state_dict())
-    return head

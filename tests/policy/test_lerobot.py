@@ -14,7 +14,7 @@ from lerobot_files import ACTIONS, CAMERAS, FPS, JOINTS, KEYS, LENGTHS, TASKS
 import robomem
 from robomem.errors import InputError
 from robomem.policy.formats import open_demonstrations
-from robomem.policy.recipe import DataConfig
+from robomem.policy.recipe import DataConfig, SensesConfig
 
 FIRST = "chunk-000/file-000"
 INFO, DATA, EPISODES = "meta/info.json", f"data/{FIRST}.parquet", f"meta/episodes/{FIRST}.parquet"
@@ -117,10 +117,9 @@ def test_pictures_are_read_late_and_only_from_the_cameras_asked_for(root):
     assert len(data.load(0, ("front",)).actions) == LENGTHS[0]
 
 
-def test_a_stated_rate_changes_the_times_and_not_the_pictures(root):
-    *_, last = opened(root, rate=5).load(1, CAMERAS).observations()
-    assert last.time == 2
-    assert_shows(last, 1, 10)
+def test_a_rate_that_contradicts_the_set_is_refused(root):
+    with pytest.raises(InputError, match="30 steps a second, not 5"):
+        opened(root).embodiment.narrowed(DataConfig(rate=5), SensesConfig())
 
 
 def test_an_episode_with_rows_cut_out_keeps_the_pictures_of_the_rest(root):

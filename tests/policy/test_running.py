@@ -20,6 +20,7 @@ from robomem.policy.embodiment import GRIPPER_ACTIONS, Embodiment
 from robomem.policy.frames import make_frame
 from robomem.policy.recipe import FrameConfig, RunningConfig
 from robomem.policy.runner import ChunkRunner
+from robomem.policy.senses import Clock
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +58,8 @@ def test_every_frame_gives_back_the_actions_that_it_took(seed, fine):
     now = Observation(0, {}, joints, base_from_gripper=poses[0])
     embodiment = Embodiment(rate=10, joints=tuple(joints), actions=GRIPPER_ACTIONS)
     for kind in ("absolute", "relative", "planar", "gripper"):
-        config = FrameConfig(kind=kind, origin=(0, 1), pose=(2, 3, 4), fine=fine)
-        frame = make_frame(config, embodiment)
+        options = {} if kind == "absolute" else {"origin": (0, 1), "pose": (2, 3, 4), "fine": fine}
+        frame = make_frame(FrameConfig(kind=kind, **options), embodiment)
         np.testing.assert_allclose(
             frame.decode(now, frame.encode(now, actions)), actions, atol=1e-8
         )
@@ -91,6 +92,7 @@ def test_a_checkpoint_names_its_robot_and_is_in_half_precision(folder):
         ([seen(0, 900.0)], r"reads 900.*unit: m"),
         ([seen(step / 3, 0.0) for step in range(9)], "0.0333 s apart"),
         ([seen(step * 5, 0.0) for step in range(9)], "0.5 s apart"),
+        ([seen(5, 0.0), seen(0, 0.0)], "does not follow the last"),
     ],
 )
 def test_a_robot_that_does_not_match_is_refused(folder, observations, phrase):
@@ -106,6 +108,61 @@ def test_a_late_or_lost_observation_is_put_up_with(folder):
         assert np.isfinite(policy.act(seen(step, 0.0))).all()
 
 
+def test_late_stamps_shift_no_later_step():
+    clock, rng = Clock(10), np.random.default_rng(0)
+    steps = [step for step in range(200) if step % 17 != 16]
+    assert [
+        clock.tick(1e9 + step / 10 + rng.uniform(0, 0.07) * (step > 0)) for step in steps
+    ] == steps
+
+
+def test_a_policy_goes_on_after_a_slow_patch(folder):
+    policy, refused = Policy.load(folder), []
+    for step in (*range(8), *range(8, 20, 2), *range(20, 40)):
+        try:
+            policy.act(seen(step, 0.0))
+        except RobotError:
+            refused.append(step)
+    assert refused and max(refused) < 26
+
+
+def test_a_driver_may_reuse_its_buffers(folder):
+    policy, joints = Policy.load(folder), {}
+
+    def reused(step, value):
+        joints["state_0"] = value
+        return Observation(step / 10, {}, joints)
+
+    def episode(make):
+        policy.reset(np.int64(3))
+        return [policy.act(make(step, (-1.0) ** (step // 2))).tolist() for step in range(9)]
+
+    assert episode(reused) == episode(seen)
+
+
+def test_the_revision_rises_across_episodes_and_dropped_plans(folder):
+    policy, revisions = Policy.load(folder), []
+    for begin in (policy.reset, policy.reset, policy.drop_plan):
+        begin()
+        policy.act(seen(len(revisions), 0.0))
+        revisions.append(policy.revision)
+    assert revisions == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        ((Observation(0, {}, np.zeros(1)),), "not given by name"),
+        ((Observation(0, {"top": np.zeros((8, 8, 3))}, {"state_0": 0}),), "from_color"),
+        ((seen(0, 0.0), None), "instruction cannot be"),
+        ((seen(0, 0.0), "", (1, 2, 3)), "target cannot be a tuple"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(folder, arguments, phrase):
+    with pytest.raises(InputError, match=phrase):
+        Policy.load(folder).act(*arguments)
+
+
 def test_only_the_running_settings_can_be_changed(folder):
     assert Policy.load(folder, {"running.execute": 1}).card.recipe.running.execute == 1
     with pytest.raises(InputError, match="cannot be set"):
@@ -116,6 +173,7 @@ def test_only_the_running_settings_can_be_changed(folder):
     ("name", "edit", "phrase"),
     [
         ("weights.safetensors", lambda data: data[:-9], "damaged"),
+        ("weights.safetensors", lambda data: data[:-64] + bytes(64), "not those"),
         ("policy.json", lambda data: data[:-9], "damaged"),
         ("policy.json", lambda data: data.replace(b'"width": 32', b'"width": 48'), "damaged"),
         ("policy.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "format 2"),

@@ -66,8 +66,11 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(fork, tmp_p
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(training, "learning_rate", interrupt)
         trained(fork, tmp_path / "broken", settings)
-    assert Policy.load(tmp_path / "broken").card.trained["steps"] == 20
-    assert trained(fork, tmp_path / "broken", settings).resumed_from == 20
+    with pytest.warns(UserWarning, match="after 20 of 30 steps"):
+        Policy.load(tmp_path / "broken")
+    (fork / "data" / ".DS_Store").touch()
+    again = trained(fork, tmp_path / "broken", settings | {"training.save_every": 7})
+    assert again.resumed_from == 20
     whole, broken = (load_file(tmp_path / n / "weights.safetensors") for n in ("whole", "broken"))
     assert all(torch.equal(whole[name], broken[name]) for name in whole)
     curves = [(tmp_path / name / "loss.csv").read_text() for name in ("whole", "broken")]
@@ -78,7 +81,7 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(fork, tmp_p
 def test_another_run_is_not_written_over(fork, tmp_path):
     trained(fork, tmp_path)
     before = (tmp_path / "weights.safetensors").read_bytes()
-    with pytest.raises(InputError, match="other settings"):
+    with pytest.raises(InputError, match=r"differs in: training\.seed\."):
         trained(fork, tmp_path, {"training.seed": 1})
     (tmp_path / "resume.safetensors").unlink()
     with pytest.raises(InputError, match="already holds a policy"):
@@ -92,8 +95,20 @@ def test_a_run_can_start_from_a_head_of_its_own_shape(fork, tmp_path):
     first = trained(fork, tmp_path / "first", {"training.steps": 150})
     again = trained(fork, tmp_path / "again", start_from=str(first.policy))
     assert again.loss < 0.7 * trained(fork, tmp_path / "anew").loss
-    with pytest.raises(InputError, match="differs from this run"):
+    with pytest.raises(InputError, match=r"recipe\.head\.width: 32, and here 48"):
         trained(fork, tmp_path / "wide", {"head.width": 48}, start_from=str(first.policy))
+    with pytest.raises(InputError, match="written over"):
+        trained(fork, first.policy, start_from=str(first.policy), fresh=True)
+    far = write_store(tmp_path / "far.zarr", [4], state=np.zeros(4), action=np.full((4, 3), 500.0))
+    with pytest.raises(InputError, match="far outside"):
+        trained(far, tmp_path / "far", start_from=str(first.policy))
+
+
+def test_a_run_says_what_it_reads_and_what_it_leaves(tmp_path):
+    arrays = {"state": np.zeros(4), "action": np.ones(4), "img": np.zeros((4, 3, 8, 8), np.uint8)}
+    trained(write_store(tmp_path / "a.zarr", [4], **arrays), tmp_path, tell=(told := []).append)
+    assert told[0] == "Not read: img (4, 3, 8, 8)."
+    assert told[1].startswith("Cameras: none. Joints: state_0. Actions: action_0. 10 steps")
 
 
 def test_two_processes_train_one_head(fork, tmp_path):

@@ -1,6 +1,7 @@
 """The manipulation tasks, their demonstrations, and the heads that are shipped for them."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import pytest
 from evaluation.loopback import ROBOMEM, run_on_loopback
 from robomem import InputError, Policy, RobotError, connect
 from robomem.evaluation.collecting import collect
+from robomem.geometry import rigid
 from robomem.policy.checkpoint import SHIPPED
 from robomem.policy.formats import collected, open_demonstrations
 from robomem.policy.recipe import DataConfig
+from robomem.robot import LookAt, Outcome
 from robomem.skills.manipulate import manipulate
 from robomem_sim.home.tasks import CAMERAS, PUZZLES, TASKS, playing
 from robomem_sim.home.tasks.lessons import Lessons
@@ -128,6 +131,29 @@ def test_the_arm_stops_when_the_loop_is_interrupted(shop):
     places = [robot.observe().base_from_gripper[:3, 3] for _ in range(10)]
     assert np.linalg.norm(places[0] - first.base_from_gripper[:3, 3]) > 0.05
     assert np.linalg.norm(places[-1] - places[2]) < 0.003
+
+
+@pytest.mark.models
+def test_the_loop_gives_way_to_another_command(shop):
+    trial, robot = trial_of(shop, "pick"), shop.robot
+    (first,) = playing.watching(robot, trial)
+
+    def take_over(observation):
+        if observation.time > first.time + 0.5:
+            robot.send(LookAt((0, 0, 0)), timeout=1)
+
+    record = playing.true_record(robot, trial.subject)
+    outcome = manipulate(robot, Policy.load("home"), trial.instruction, record, until=take_over)
+    assert outcome is Outcome.CANCELLED
+
+
+@pytest.mark.models
+def test_the_home_head_refuses_a_base_that_has_moved(shop):
+    policy, (first,) = Policy.load("home"), playing.watching(shop.robot, trial_of(shop, "pick"))
+    policy.watch(first)
+    ahead = first.world_from_base @ rigid(np.eye(3), np.array([0.5, 0, 0]))
+    with pytest.raises(RobotError, match=r"by 0\.50 m"):
+        policy.act(replace(first, world_from_base=ahead))
 
 
 @pytest.mark.models

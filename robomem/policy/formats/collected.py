@@ -29,6 +29,8 @@ _DAMAGE = (OSError, ValueError, KeyError, TypeError, IndexError, zipfile.BadZipF
 
 
 class Collected:
+    unused = ()
+
     def __init__(self, folder: Path) -> None:
         try:
             index = json.loads((folder / INDEX).read_bytes())

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from robomem.errors import SetupError
-from robomem.frame import Frame, Intrinsics
-from robomem.geometry import Array
 
 
 def import_reader(module: str, purpose: str) -> Any:
@@ -19,12 +17,6 @@ def import_reader(module: str, purpose: str) -> Any:
             f"{purpose} needs {module.partition('.')[0]}, which is not installed.",
             "In your clone of robomem, run: pip install '.[datasets]'",
         ) from error
-
-
-def plain_frame(time: float, color: Array, camera: str) -> Frame:
-    """A picture with no depth or pose. Nothing reads its intrinsics, which are nominal."""
-    height, width = color.shape[:2]
-    return Frame(time, color, None, Intrinsics(width, width, width / 2, height / 2), None, camera)
 
 
 def stamp_of(files: Iterable[Path]) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from robomem.errors import InputError, suggest
+from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
 from robomem.policy.formats import parquet, video
-from robomem.policy.formats.common import plain_frame, stamp_of
+from robomem.policy.formats.common import stamp_of
 from robomem.policy.formats.lerobot_meta import Episode, Feature, Meta, parquet_files
 from robomem.policy.formats.reading import COPY_AGAIN, require_file
 from robomem.policy.recipe import DataConfig
@@ -41,9 +42,11 @@ class LeRobotSet:
         self._numbers_in = lru_cache(maxsize=1)(partial(parquet.read_numbers, sizes=sizes))
         self._cameras = _cameras([key for key, each in info.features.items() if each.is_camera])
         self._rows = _find_rows(path / "data")
+        used = {*sizes, *self._cameras.values(), "index", "episode_index"}
+        self.unused = tuple(key for key in info.features if key not in used)
         self.embodiment = Embodiment(
             robot=None if info.robot_type in ("", "unknown") else info.robot_type,
-            rate=config.rate or info.fps,
+            rate=info.fps,
             cameras=tuple(self._cameras),
             joints=_names(self._states, numbers),
             actions=_names([self._action], numbers),
@@ -75,7 +78,7 @@ class LeRobotSet:
                 values = (value for key in self._states for value in steps[key][step].tolist())
                 yield Observation(
                     time,
-                    {each: plain_frame(time, next(streams[each]), each) for each in streams},
+                    {each: Frame.from_color(time, next(streams[each]), each) for each in streams},
                     dict(zip(self.embodiment.joints, values, strict=True)),
                 )
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from robomem.errors import InputError, suggest
+from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
-from robomem.policy.formats.common import import_reader, plain_frame, stamp_of
+from robomem.policy.formats.common import import_reader, stamp_of
 from robomem.policy.recipe import DataConfig
 from robomem.robot import Observation
 
@@ -70,6 +71,8 @@ class ZarrStore:
         self._tables = {name: self._table(name) for name in (*states, "action")}
         columns = {n: [f"{n}_{i}" for i in range(t.shape[1])] for n, t in self._tables.items()}
         self._states = tuple(states)
+        unused = sorted(self._arrays.keys() - {*self._tables, *cameras})
+        self.unused = tuple(f"{name} {self._arrays[name].shape}" for name in unused)
         self.embodiment = Embodiment(
             rate=config.rate or DEFAULT_RATE,
             cameras=tuple(cameras),
@@ -93,7 +96,7 @@ class ZarrStore:
                 values = (v for name in self._states for v in self._tables[name][span.start + step])
                 yield Observation(
                     time,
-                    {name: plain_frame(time, each[step], name) for name, each in pictures.items()},
+                    {n: Frame.from_color(time, each[step], n) for n, each in pictures.items()},
                     dict(zip(self.embodiment.joints, values, strict=True)),
                 )
 
@@ -103,7 +106,8 @@ class ZarrStore:
     @cached_property
     def _stamp(self) -> str:
         path = self._path
-        return stamp_of([path] if path.is_file() else (f for f in path.rglob("*") if f.is_file()))
+        files = (f for part in ("data", "meta") for f in (path / part).rglob("[!.]*"))
+        return stamp_of([path] if path.is_file() else filter(Path.is_file, files))
 
     def _read(self, name: str, span: slice) -> Array:
         try:

@@ -22,10 +22,7 @@ _SURVEY_PX = 640, 480
 _TRIALS = {task: (task, DELAY_S) for task in TASKS} | {
     f"{task}_late": (task, LATE * DELAY_S) for task in PUZZLES
 }
-
-
-def _puzzling(head: str) -> dict[str, Any]:
-    return {"head": head, "trials": [name for name in _TRIALS if _TRIALS[name][0] in PUZZLES]}
+_PUZZLING = {"trials": [name for name, (task, _) in _TRIALS.items() if task in PUZZLES]}
 
 
 class Manipulation(Suite):
@@ -41,10 +38,12 @@ class Manipulation(Suite):
     )
     variants = (
         Variant(OURS),
-        Variant("no_memory", "no banks and no scene tokens", options=_puzzling("home_no_memory")),
-        Variant("fifo", "full banks drop their oldest entry", options=_puzzling("home_fifo")),
+        Variant(
+            "no_memory", "no banks and no scene tokens", {"policy": "home_no_memory"}, _PUZZLING
+        ),
+        Variant("fifo", "full banks drop their oldest entry", {"policy": "home_fifo"}, _PUZZLING),
         Variant("no_scene", "ours, given no record", options={"blind": True, "trials": ["reach"]}),
-        Variant("expert", "the demonstrator", {"perception": "oracle"}, {"head": None}, True),
+        Variant("expert", "the demonstrator", {"perception": "oracle"}, {"scripted": True}, True),
     )
     episodes = 50
 
@@ -53,9 +52,8 @@ class Manipulation(Suite):
         robot = episode.connect(step=servo.PERIOD_S)
         if not isinstance(robot, HomeRobot):
             raise InputError("The tasks are set up in the built-in home.", "Leave out --robot.")
-        shop, head = Workshop(robot), options.get("head", "home")
-        policy = episode.policy(head) if head else None
-        recalls = not options.get("blind") and (policy is None or policy.card.sizes.record)
+        shop, policy = Workshop(robot), None if options.get("scripted") else episode.policy("home")
+        recalls = not options.get("blind") and (policy is None or policy.takes_target)
         scores: dict[str, tuple[int, int]] = {}
         for name in options.get("trials", _TRIALS):
             task, delay = _TRIALS[name]
