@@ -1,6 +1,7 @@
 """Writing a file so that it is never found half written."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,27 +12,28 @@ from robomem.errors import SetupError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft beside `path`, which takes its place if the block ends well."""
-    with _draft_of(path) as draft:
-        yield draft
-        draft.replace(path)
-
-
-def check_writable(path: Path) -> None:
-    with _draft_of(path) as draft:
-        draft.touch()
-
-
-@contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
+        draft.replace(path)
     except OSError as error:
-        raise SetupError(
-            f"{path} cannot be written: {error.strerror or error}.",
-            "Choose a folder that you may write to, on a disk with room.",
-        ) from error
+        raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Leaves nothing behind, not even the folder."""
+    try:
+        tempfile.TemporaryFile(dir=next(filter(Path.exists, path.absolute().parents))).close()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: Path, error: OSError) -> SetupError:
+    return SetupError(
+        f"{path} cannot be written: {error.strerror or error}.",
+        "Choose a folder that you may write to, on a disk with room.",
+    )

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from toys import flags, seen, trained, write_fork, write_store
 
 from evaluation.loopback import run_on_loopback
-from robomem import InputError, Policy
+from robomem import InputError, Policy, SetupError
 from robomem.policy import training
 
 
@@ -68,7 +68,7 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(fork, tmp_p
         trained(fork, tmp_path / "broken", settings)
     with pytest.warns(UserWarning, match="after 20 of 30 steps"):
         Policy.load(tmp_path / "broken")
-    (fork / "data" / ".DS_Store").touch()
+    (fork / "data" / "action" / ".DS_Store").touch()
     again = trained(fork, tmp_path / "broken", settings | {"training.save_every": 7})
     assert again.resumed_from == 20
     whole, broken = (load_file(tmp_path / n / "weights.safetensors") for n in ("whole", "broken"))
@@ -89,6 +89,12 @@ def test_another_run_is_not_written_over(fork, tmp_path):
     assert (tmp_path / "weights.safetensors").read_bytes() == before
     trained(fork, tmp_path, {"training.seed": 1}, fresh=True)
     assert (tmp_path / "weights.safetensors").read_bytes() != before
+
+
+def test_an_unwritable_folder_is_refused_before_any_work(fork, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SetupError, match="cannot be written"):
+        trained(fork, tmp_path / "file" / "head", tell=pytest.fail)
 
 
 def test_a_run_can_start_from_a_head_of_its_own_shape(fork, tmp_path):
