@@ -34,7 +34,7 @@ class Cells:
     def __init__(self, workspace: Sequence[tuple[float, float]]) -> None:
         self._low, self._high = np.array(workspace, float).T
         counts = [math.ceil(side / (STRIDE * PIXEL_M) - 1e-6) for side in self._high - self._low]
-        self._heights = np.full(np.multiply(counts[:2], STRIDE), _UNSEEN, np.float32)
+        self._heights: Array = np.full(np.multiply(counts[:2], STRIDE), _UNSEEN, np.float32)
         self._touched = np.zeros_like(self._heights)
         self._centres = self._low[:2] + (np.argwhere(np.ones(counts[:2])) + 0.5) * STRIDE * PIXEL_M
 

@@ -53,7 +53,7 @@ def _shortened(vectors: Array, length: int) -> Array:
 @cache
 def _projection(width: int, length: int) -> Array:
     # Checkpoints depend on these numbers, and NumPy promises never to change this generator's.
-    return (np.random.RandomState(0).randn(width, length) / length**0.5).astype(np.float32)
+    return np.asarray(np.random.RandomState(0).randn(width, length) / length**0.5, np.float32)
 
 
 @cache

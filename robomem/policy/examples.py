@@ -103,7 +103,7 @@ def thinned(batch: Batch) -> Batch:
     if count <= _CELLS:
         return batch
     pictured = perceptual.shape[2] - count * cells.FEATURES
-    entries = perceptual[..., pictured:].unflatten(-1, (count, -1))
+    entries = torch.unflatten(perceptual[..., pictured:], -1, (count, -1))
     distances = (batch.anchors - batch.aim[:, None])[..., :2].norm(dim=-1)
     relief = entries[..., 0]
     odds = 0.1 + relief.amax(dim=1).clamp(max=1) + (relief - relief[:, :1]).abs().amax(dim=1)

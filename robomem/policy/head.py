@@ -96,13 +96,13 @@ class Head(nn.Module):
         pointed = cognitive.new_zeros(len(cognitive), 0, 4)
         pictured = sizes.patches * self._features
         if sizes.patches:
-            entries = recall.perceptual[..., :pictured].unflatten(-1, (sizes.patches, -1))
+            entries = torch.unflatten(recall.perceptual[..., :pictured], -1, (sizes.patches, -1))
             patches = self.patches(self.patch_scale(entries), *when)
         if sizes.cells:
             # It is told the instruction and whether the gripper is full, but not where the arm is:
             # that would give the answer away in training, and it would never learn to remember.
             asked = self.asked(torch.cat([meanings[:, 0, : sizes.text], meanings[:, 0, -1:]], 1))
-            entries = recall.perceptual[..., pictured:].unflatten(-1, (-1, cells.FEATURES))
+            entries = torch.unflatten(recall.perceptual[..., pictured:], -1, (-1, cells.FEATURES))
             places = self.cells(entries, *when, asked[:, None])
             pointed = self.pointer(places).float()
         return Fused(patches, places, cognitive, pointed[..., 0], pointed[..., 1:])

@@ -49,4 +49,4 @@ def _pointing(fused: Fused, batch: Batch, record: Tensor) -> Tensor:
     losses = surprise.sum(dim=1) + (errors * near).sum(dim=1) / near.sum(dim=1).clamp(min=1)
     # A step that has its record needs no pointer, and often cannot be solved without the record.
     counted = (distances.min(dim=1).values < _IN_REACH_M) & record[:, 0].isnan()
-    return (losses * counted).sum() / counted.sum().clamp(min=1)
+    return torch.sum(losses * counted) / torch.sum(counted).clamp(min=1)

@@ -19,7 +19,7 @@ _SAMPLE_EVERY, _TURN_EVERY = 4, 40  # steps between updates of the covariances, 
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[nn.Parameter], rate: float, decay: float) -> None:
+    def __init__(self, matrices: Iterable[Tensor], rate: float, decay: float) -> None:
         super().__init__(matrices, {"lr": rate, "weight_decay": decay})
 
     @torch.no_grad()

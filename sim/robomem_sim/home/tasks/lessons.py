@@ -77,7 +77,7 @@ def _lesson(
         policy.reset(int(rng.integers(2**31)))
         for observation in seen:
             policy.watch(observation)
-    plans, aims = [], []
+    plans, aims = list[Array](), list[Array]()
     while verdict is None and len(plans) < trial.steps:
         now = robot.observe()
         verdict = trial.verdict()
@@ -91,9 +91,8 @@ def _lesson(
         robot.send(
             policy.command() if policy else command(nudges.on(action, hand, goal)), timeout=3
         )
-    if not (
-        verdict or (policy and plans)
-    ):  # a policy's failures are what it has most to learn from
+    # A policy's failures are what it has most to learn from.
+    if not (verdict or (policy and plans)):
         return None
     return Demonstration(
         name,

@@ -35,7 +35,7 @@ class _OnATop(Trial):
         if not tops or not things:
             return []
         top = tops[rng.integers(len(tops))]
-        middle = np.array([*rng.uniform(*top.space[:, :2]), top.space[0, 2]])
+        middle = np.array([*rng.uniform(top.space[0, :2], top.space[1, :2]), top.space[0, 2]])
         if not len(stands := shop.stands(rng, top, middle)):
             return []
         posture = Posture(*stands[0, :3].tolist())
@@ -109,6 +109,8 @@ class PutBack(_OnATop):
     """One of two or three things is moved. Later: put it back where it first stood."""
 
     phrases = ("put it back", "put back what was moved", "return it to where it first stood")
+    _was: Thing
+    _carried: bool
 
     def show(self, step: int) -> None:
         if step <= self._first + _MOVING_STEPS:

@@ -109,7 +109,7 @@ def within_reach(hand: Hand, position: Array, rotation: Array) -> Array:
     heading = min(max(boom_heading(wrist), was - _SWING_RAD), was + _SWING_RAD)
     cos, sin = math.cos(heading), math.sin(heading)
     x, y = reach * cos + BOOM_ASIDE_M * sin, reach * sin - BOOM_ASIDE_M * cos
-    return np.array([x, y, max(wrist[2], 0.25)]) + WRIST_M * rotation[:, 2]
+    return np.asarray((x, y, max(wrist[2], 0.25)) + WRIST_M * rotation[:, 2])
 
 
 def _step(hand: Hand, goal: Goal) -> tuple[Array, Array, float, bool]:

@@ -48,7 +48,7 @@ class Pick(Trial):
             return False
         top = tops[rng.integers(len(tops))]
         thing, *others = (shop.things[i] for i in rng.permutation(len(shop.things)))
-        spot = rng.uniform(*top.space[:, :2])
+        spot = rng.uniform(top.space[0, :2], top.space[1, :2])
         # The home's own things stay, but for those in the way or of the same name.
         kept = (t for t in top.scene.things if t.label != thing.label and not _at(t, spot, top))
         scene = shop.put(rng, replace(top.scene, things=tuple(kept)), top, thing, spot)
