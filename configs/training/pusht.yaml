@@ -18,9 +18,9 @@ running:
   delay: 0
   blend: 0
   guidance: 1
-  temperature: 0.7
+  temperature: 0.5
 training:
-  steps: 4000
+  steps: 6000
   batch: 256
   draws: 1
   learning_rate: 0.003
