@@ -27,13 +27,8 @@ def collect(
         str | None,
         typer.Option(metavar="DIR", help="Let it drive, and keep the expert's corrections."),
     ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")
-    ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="For --ray local. Default: as fit, at least 2."),
-    ] = None,
+    ray: options.Ray = None,
+    workers: options.Workers = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Record a scripted expert's demonstrations. An interrupted run resumes when run again."""

@@ -49,13 +49,8 @@ def evaluate(
         int | None,
         typer.Option(min=1, metavar="N", help="For each episode. Default: OMP_NUM_THREADS, or 2."),
     ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")
-    ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="For --ray local. Default: as fit, at least 2."),
-    ] = None,
+    ray: options.Ray = None,
+    workers: options.Workers = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,

@@ -32,6 +32,13 @@ Timezone = Annotated[
     typer.Option(metavar="ZONE", help="Such as Europe/Berlin. Default: the memory's own."),
 ]
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="For --ray local. Default: as fit, at least 2."),
+]
 At = Annotated[
     str | None, typer.Option(metavar="TIME", help="As of this time, such as 2026-03-02T09:30.")
 ]
