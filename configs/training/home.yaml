@@ -13,7 +13,7 @@ head:
 running:
   execute: 4
 training:
-  steps: 9000
+  steps: 4000
   batch: 96
   draws: 2
   learning_rate: 0.003
