@@ -169,6 +169,14 @@ def test_a_held_thing_rides_with_the_base_and_falls_when_let_go(room, step):
     assert world.scene.by_id["block"].bounds[0, 2] == pytest.approx(0, abs=0.002)
 
 
+def test_the_fingers_let_go_at_once_however_hard_they_were_told_to_shut(room):
+    world = room(table(), block())
+    lift_block(world)
+    world.begin(FollowChunk(world.arm.base_from_gripper[None], np.array([0.1]), 0.1), timeout=2)
+    world.step(0.2)
+    assert world.arm.joints["gripper_opening"] == pytest.approx(0.05 + 0.2 * 0.16, abs=0.005)
+
+
 def test_friction_alone_cannot_lift_what_is_too_heavy(room):
     """Two pads at 30 N and a friction of 1 hold 6.1 kg; the lift could raise 8."""
     world = room(table(), block(mass=7))

@@ -145,7 +145,8 @@ class Arm:
     def _tick(self, physics: "Physics", base: Array, base_speeds: Array, seconds: float) -> None:
         from robomem_sim.home.arm.tuning import SERVO_LEAD_S
 
-        chunk, before = self._running, self._targets
+        chunk = self._running
+        before = chunk.eased(self._targets, self.angles) if chunk else self._targets
         self._targets = chunk.advance(before, seconds) if chunk else before
         aim = before + (self._targets - before) * (0.5 + SERVO_LEAD_S / seconds)
         physics.advance(aim, base, base_speeds, seconds)

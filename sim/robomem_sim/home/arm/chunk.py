@@ -44,6 +44,13 @@ class Chunk:
     def cancel(self) -> None:
         self._outcome = self._outcome or Outcome.CANCELLED
 
+    def eased(self, targets: Array, angles: Array) -> Array:
+        """Fingers that are to let go start from where they are, and not from their squeeze."""
+        now = angles[FINGERS].mean()
+        if self._goal is None or not targets[FINGERS].mean() < now < self._goal[FINGERS].mean():
+            return targets
+        return np.concatenate([targets[ARM], np.full(2, now)])
+
     def advance(self, targets: Array, seconds: float) -> Array:
         """The servos' targets this much later."""
         targets, budget = targets.copy(), seconds
