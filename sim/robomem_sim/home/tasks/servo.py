@@ -27,7 +27,8 @@ _FAST_M, _SLOW_M = 0.034, 0.016
 _TURN_RAD, _SWING_RAD = 0.16, 0.09
 _TURN_LEVER_M = 0.06  # a radian askew counts as this far off the axis
 _CLOSING_M = float(SPEEDS[FINGERS].sum()) * PERIOD_S
-_OFF_SHELF_M = 0.025  # a thing goes in and out of furniture this far above its shelf
+_OFF_SHELF_M = 0.025  # a thing comes out of furniture this far above its shelf
+_OVER_SHELF_M = 0.04  # and goes in this far above, since the shelf's height is only seen
 
 
 class Hand(NamedTuple):
@@ -122,7 +123,7 @@ def _step(hand: Hand, goal: Goal) -> tuple[Array, Array, float, bool]:
     error = goal.position - hand.position
     distance = _length(error)
     if goal.verb == "release" and not goal.from_above:
-        error[2] += np.interp(math.hypot(error[0], error[1]), (0.015, 0.04), (0, _OFF_SHELF_M))
+        error[2] += np.interp(math.hypot(error[0], error[1]), (0.015, 0.05), (0, _OVER_SHELF_M))
     along = float(error @ goal.axis)
     aside = error - along * goal.axis
     turn = cv2.Rodrigues(goal.rotation @ hand.rotation.T)[0][:, 0]
@@ -135,6 +136,7 @@ def _step(hand: Hand, goal: Goal) -> tuple[Array, Array, float, bool]:
     else:
         arrived = math.hypot(error[0], error[1]) < tolerance and error[2] > -0.004
         opening = wide if arrived and goal.verb == "release" else shut
+        off += 3 * max(error[2] - 0.012, 0) * (not goal.from_above)  # or the thing would scrape
     funnel = (tolerance, tolerance + 0.015, 0.04, 0.09)
     back = float(np.interp(off, funnel, (0, goal.clear, goal.clear, goal.far)))
     if arrived:
