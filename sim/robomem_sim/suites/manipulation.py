@@ -19,6 +19,7 @@ from robomem_sim.home.tasks.workshop import Workshop
 
 LATE = 3  # times the longest delay in training
 _SURVEY_PX = 640, 480
+_LEAST_FIT = 0.001  # the instruction says that the thing is there, so the likeliest is taken
 _TRIALS = {task: (task, DELAY_S) for task in TASKS} | {
     f"{task}_late": (task, LATE * DELAY_S) for task in PUZZLES
 }
@@ -89,7 +90,9 @@ def _record(
     truth = playing.true_record(robot, trial.subject)
     if episode.config.perception == "oracle":
         return truth
-    memory = episode.open_memory(name, episode.base_config.model_copy(update={"policy": None}))
+    search = episode.base_config.search.model_copy(update={"min_score": _LEAST_FIT})
+    config = episode.base_config.model_copy(update={"policy": None, "search": search})
+    memory = episode.open_memory(name, config)
     agent, (scene, postures) = Agent(memory, up=robot.up), trial.survey
     robot.set_cameras(("head",), *_SURVEY_PX)
     for posture in postures:
