@@ -16,6 +16,7 @@ from robomem.cli import (
     objects,
     output,
     patrol,
+    plan,
     replay,
     train,
 )
@@ -36,6 +37,7 @@ for command in (
     find.find,
     changes.changes,
     ask.ask,
+    plan.plan,
     collect.collect,
     train.train,
 ):

@@ -51,7 +51,7 @@ def settings(config: str | None, overrides: list[str] | None) -> "Config":
     return load_config(config, parse_overrides(overrides or ()))
 
 
-def _least_settings(config: str | None, overrides: list[str] | None) -> "QueryConfig":
+def least_settings(config: str | None, overrides: list[str] | None) -> "QueryConfig":
     """To check a writer's setting takes the writer's code, which is slow to import."""
     from robomem.config_text import parse_overrides, read_values, validated
     from robomem.memory.query_config import QueryConfig
@@ -84,7 +84,7 @@ def open_memory(
     from robomem.memory.visits import latest_time
 
     new = not path.expanduser().exists()
-    given = _least_settings(config, overrides)
+    given = least_settings(config, overrides)
     with Memory(path, given, timezone=timezone, create=create) as memory:
         try:
             with memory.store.diagnosed():
