@@ -109,7 +109,8 @@ class Case:
         own = [goal for goal in goals if goal.target and names(self.thing, goal.object)]
         return any(
             names(self.target, goal.target or "")
-            and (goal.count, {*goal.states}) == (self.count, self.states)
+            and goal.count == self.count
+            and self.states == frozenset[str](goal.states)
             for goal in own[-1:]
         )
 

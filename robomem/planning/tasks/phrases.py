@@ -142,7 +142,8 @@ def _named(phrase: str, vocabulary: Vocabulary) -> Named:
     if words in (["one"], ["ones"]) and not history:
         noun = ""
     noun, cut = _whole(noun, vocabulary)
-    states = ["sliced"] * cut + states
+    if cut:
+        states.insert(0, "sliced")
     if noun:
         noun = check_noun(" ".join([noun, *history]))
     every = every or (plural and count is None and not cut)
