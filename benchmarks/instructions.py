@@ -148,12 +148,13 @@ def main() -> None:
     arguments = parser.parse_args()
     for half in ("development", "held out"):
         own = [case for case in cases(arguments.file) if case.half == half]
-        results = [(case, *outcome(case)) for case in own if not case.flaw]
+        planned = [(case, *outcome(case)) for case in own]
+        results = [(case, verdict, said) for case, verdict, said in planned if not case.flaw]
         counts = Counter(verdict for _, verdict, _ in results)
         flaws = Counter(case.flaw for case in own if case.flaw)
         print(f"{half}: {counts['right'] / len(results):.3f} of {len(results)}, {dict(counts)}")
         print(f"  left out: {flaws.total()} of {len(own)}, {dict(flaws)}")
-        everything = sum(outcome(case)[0] == "right" for case in own) / len(own)
+        everything = sum(verdict == "right" for _, verdict, _ in planned) / len(own)
         print(f"  with none left out: {everything:.3f}")
         for case, verdict, said in results if half == arguments.show else ():
             if verdict != "right":

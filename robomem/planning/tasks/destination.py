@@ -52,12 +52,8 @@ def move_of(order: Order, places: Sequence[Place]) -> Move:
         further, *rest = after
         onward = Goal(target, 1, (), _relation(further), _target(further), None, locate(rest))
         after = []
-    detail = (
-        " ".join(
-            filter(None, (str(chosen) if "between" in chosen.said else chosen.whole, locate(after)))
-        )
-        or None
-    )
+    within = str(chosen) if "between" in chosen.said else chosen.whole
+    detail = " ".join(filter(None, (within, locate(after)))) or None
     return Move(_relation(chosen), target, detail, locate(before), contents, onward)
 
 
@@ -71,7 +67,7 @@ def without_spot(order: Order) -> tuple[str, str | None]:
     if order.act == "discard" or (away and order.verb in ("throw", "toss")):
         named = re.search(r"\b(?:in|into) ", rest)
         return rest if named else f"{rest} in the trash can".replace(" out in ", " in "), None
-    if order.verb == "tidy" or order.verb in ("store", "stow") or "away" in rest.split():
+    if order.verb in ("tidy", "store", "stow") or "away" in rest.split():
         return rest, USUAL
     if order.act == "return" or "back" in rest.split():
         return rest, FORMER

@@ -49,7 +49,7 @@ UNITS = "set|head|pair|roll|ring|bunch|loaf"
 
 APPLIANCES: dict[State, str] = {
     "clean": "sink|basin|faucet|tap|water",
-    "hot": "microwave|microwave oven|oven|stove|toaster",
+    "hot": "microwave|oven|stove|toaster",
     "cold": "fridge|refrigerator|freezer",
 }
 """What brings each state about. The first is the one that a plan uses."""
