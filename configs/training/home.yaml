@@ -12,6 +12,7 @@ head:
   actions_per_token: 8
 running:
   execute: 4
+  denoising_steps: 6
 training:
   steps: 4000
   batch: 96

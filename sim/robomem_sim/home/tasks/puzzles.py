@@ -20,6 +20,7 @@ HEIGHTS_M = (0.35, 0.8)  # of the tops that they are played on
 AHEAD_M, ASIDE_M = (0.4, 0.72), 0.28  # where things stand, from the base
 APART_M = 0.17
 _MOVING_STEPS = 8
+_PRESSED_STEPS = 3  # for which the demonstrator keeps up a tap
 
 
 class _OnATop(Trial):
@@ -156,8 +157,9 @@ class TouchInOrder(_OnATop):
             self._move(self._order[turn], (0, 0, 0.08 * (moment == 0)))
 
     def goal(self, record: Target | None) -> tuple[Hand, Goal] | None:
-        thing = self._order[min(self._touched, len(self._order) - 1)]
-        hand = self._hand(self._touched == len(self._order))
+        made = self._touched - (0 < self._pressed <= _PRESSED_STEPS)
+        thing = self._order[min(made, len(self._order) - 1)]
+        hand = self._hand(made == len(self._order))
         return hand, goals.tap(self._now(thing), self._base_from_world)
 
     def verdict(self) -> bool | None:
@@ -165,7 +167,9 @@ class TouchInOrder(_OnATop):
         touching = self._world.arm.touching & set(ids)
         if touching - set(ids[max(self._touched - 1, 0) : self._touched + 1]):
             return False
-        self._touched += bool(touching & set(ids[self._touched :]))
+        new = bool(touching & set(ids[self._touched :]))
+        self._touched += new
+        self._pressed = 1 if new else self._pressed + 1 if touching and self._pressed else 0
         return self._holds_steady(self._touched == len(ids))
 
     def _lay_out(self) -> bool:
@@ -173,4 +177,5 @@ class TouchInOrder(_OnATop):
         chosen = [*things, *self._shop.cups][:3]
         placed = self._arrange(chosen, 3 * self._TURN_STEPS - 3, tapped=True)
         self._order, self._touched = [placed[i] for i in self._rng.permutation(len(placed))], 0
+        self._pressed = 0  # steps for which the latest touch has lasted
         return bool(placed)

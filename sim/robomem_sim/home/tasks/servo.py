@@ -29,6 +29,8 @@ _TURN_LEVER_M = 0.06  # a radian askew counts as this far off the axis
 _CLOSING_M = float(SPEEDS[FINGERS].sum()) * PERIOD_S
 _OFF_SHELF_M = 0.025  # a thing comes out of furniture this far above its shelf
 _OVER_SHELF_M = 0.04  # and goes in this far above, since the shelf's height is only seen
+# A head that is shown turning round at the first touch turns round a millimetre short of it.
+_DWELL_STEPS = {"release": 0, "grasp": 1, "tap": 6}
 
 
 class Hand(NamedTuple):
@@ -92,7 +94,7 @@ def plan(hand: Hand, goal: Goal, steps: int) -> tuple[list[Hand], list[float]]:
         least = goal.width if arrived or hand.done != (goal.verb == "release") else 0.0
         felt = min(max(opening, hand.opening - _CLOSING_M, least), hand.opening + _CLOSING_M)
         dwelt += arrived and (goal.verb != "grasp" or felt <= goal.width)
-        done = hand.done or dwelt > (0 if goal.verb == "release" else 1)
+        done = hand.done or dwelt > _DWELL_STEPS[goal.verb]
         hand = Hand(within_reach(hand, position, rotation), rotation, felt, done)
         hands.append(hand)
         told.append(opening)
