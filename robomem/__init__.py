@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from robomem.models import VLM, Detector, Embedder
     from robomem.perception.perceiver import Perceiver
     from robomem.planning.recall import Answer
+    from robomem.planning.tasks import Goal, Plan
+    from robomem.planning.tasks.proposals import TaskPlanner
+    from robomem.planning.tasks.report import Report
     from robomem.planning.value import Rule
     from robomem.playback import replay
     from robomem.policy.policy import Policy
@@ -40,6 +43,9 @@ _NAMES = {
     "models": ("VLM", "Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
     "planning.recall": ("Answer",),
+    "planning.tasks": ("Goal", "Plan"),
+    "planning.tasks.proposals": ("TaskPlanner",),
+    "planning.tasks.report": ("Report",),
     "planning.value": ("Rule",),
     "playback": ("replay",),
     "policy.policy": ("Policy",),
@@ -57,6 +63,7 @@ __all__ = [
     "Detector",
     "Embedder",
     "Frame",
+    "Goal",
     "InputError",
     "Intrinsics",
     "Match",
@@ -66,14 +73,17 @@ __all__ = [
     "Perceiver",
     "Period",
     "Place",
+    "Plan",
     "Policy",
     "Recent",
+    "Report",
     "RobomemError",
     "Robot",
     "RobotError",
     "Rule",
     "SetupError",
     "Target",
+    "TaskPlanner",
     "Whereabouts",
     "connect",
     "load_config",

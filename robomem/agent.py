@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from robomem.config import Config
 from robomem.detection import Detection
 from robomem.errors import InputError, suggest
 from robomem.frame import Frame
 from robomem.geometry import direction
+from robomem.instructing import Instructor
 from robomem.logs.thinning import Need, Shot, Thinner
 from robomem.mapper import Mapper
 from robomem.memory.holding import Holding
@@ -25,20 +26,28 @@ from robomem.planning.language import Context, Query
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
 from robomem.planning.sites import RoomPriors
+from robomem.planning.tasks import Plan
+from robomem.planning.tasks.proposals import TaskPlanner
+from robomem.planning.tasks.report import Report
 from robomem.planning.value import Rule, load_rule
 from robomem.robot import Observation, Resumable, Robot
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
 from robomem.skills.search import Search
 
+if TYPE_CHECKING:
+    from robomem.policy.policy import Policy
+
 
 class Agent:
-    """Remembers what it is shown and answers questions. With a robot, it also goes to look.
+    """Remembers what it is shown and answers questions. With a robot, it also looks and acts.
 
     Args:
         up: Which way is up, such as "+z", for frames of your own in a new memory.
         perceiver: Replaces the built-in detector and depth clusters.
-        vlm: Replaces the one that the settings name, for questions.
+        planner: Replaces the grammar, in turning an instruction into goals.
+        vlm: Replaces the one that the settings name.
+        policy: Replaces the action head that the settings name.
         rule: Replaces the value of information, in deciding when to look and when to answer.
     """
 
@@ -48,7 +57,9 @@ class Agent:
         robot: Robot | None = None,
         *,
         perceiver: Perceiver | None = None,
+        planner: TaskPlanner | None = None,
         vlm: VLM | None = None,
+        policy: "Policy | None" = None,
         rule: Rule | None = None,
         up: str | Sequence[float] | None = None,
     ) -> None:
@@ -61,6 +72,7 @@ class Agent:
                 "Leave `perception` at 'real', but for `robomem eval questions`.",
             )
         self._rule = rule or load_rule(self._config.questions)
+        self._instructor = Instructor(memory, robot, self._config, self._rule, planner, vlm, policy)
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None
@@ -120,6 +132,23 @@ class Agent:
         clock = robot.now if robot else lambda: now
         answer, self._context = planner.ask(question, clock, self._context)
         return answer
+
+    def plan(self, instruction: str) -> Plan:
+        """An instruction's goals and steps, after the checks that `do` makes. Nothing moves."""
+        return self._instructor.plan(instruction)[0]
+
+    def do(self, instruction: str, *, on_step: Callable[[str], None] | None = None) -> Report:
+        """Carry out an instruction, and say what was and was not done. See docs/instructions.md.
+
+        One that is unclear or impossible raises an error before anything moves.
+
+        Args:
+            on_step: Hears each of the report's `steps`.
+        """
+        report = self._instructor.carry_out(instruction, self._patrol, self._holding, on_step)
+        self._finish()
+        self._context = Context()
+        return report
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
         search = Search(self.memory, self._patrol(), self._config.questions, self._rule)

@@ -11,6 +11,7 @@ from robomem.perception.body import BodyConfig
 from robomem.planning.config import QuestionConfig
 from robomem.planning.occupancy import OccupancyConfig
 from robomem.planning.sights import SightConfig
+from robomem.planning.tasks.config import TaskConfig
 from robomem.skills.motion import DrivingConfig
 
 
@@ -25,6 +26,7 @@ class Config(MemoryConfig):
     occupancy: OccupancyConfig = OccupancyConfig()
     sights: SightConfig = SightConfig()
     questions: QuestionConfig = QuestionConfig()
+    tasks: TaskConfig = TaskConfig()
 
 
 def load_config(

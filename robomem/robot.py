@@ -1,6 +1,7 @@
 """What robomem needs from a robot, real or simulated."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum
 from types import TracebackType
@@ -174,6 +175,42 @@ class Resumable(Protocol):
 
     def resume(self, time: float) -> None:
         """Set the clock forward to `time`, if it is behind."""
+
+
+@runtime_checkable
+class Interacting(Protocol):
+    """A robot that takes `Interact`, and says which verbs.
+
+    Instructions use "open", "close", "switch on", "switch off" and "slice" at a thing, and "clean",
+    "heat" and "cool" at an appliance, for the thing that is held. With "pick" and "place", it needs
+    no action head.
+    """
+
+    verbs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """What a control loop needs: `rate` observations a second, with pictures in every so many."""
+
+    cameras: tuple[str, ...]
+    rate: float
+    picture_every: int
+    width: int
+    """The pixels across a picture that are enough."""
+
+
+@runtime_checkable
+class Streaming(Protocol):
+    """A robot that senses one way for mapping, and another while a policy moves its arm."""
+
+    def streaming(self, stream: Stream) -> AbstractContextManager[None]:
+        """Within it, `observe` gives this stream, starting with pictures."""
+
+
+def verbs_of(robot: Robot) -> frozenset[str]:
+    takes = Interact in robot.capabilities
+    return robot.verbs if takes and isinstance(robot, Interacting) else frozenset()
 
 
 def require(robot: Robot, *kinds: type[Command]) -> None:

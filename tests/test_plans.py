@@ -123,7 +123,8 @@ def test_any_words_give_a_refusal_or_steps_that_one_gripper_can_take():
 def test_the_command_needs_no_memory_and_leaves_no_file(robomem_cli, tmp_path):
     done = robomem_cli("plan", "Put two clean mugs on the desk", "--json")
     assert done.returncode == 0, done.stderr
-    (goal,), steps = json.loads(done.stdout).values()
+    (goal,), steps, objects = json.loads(done.stdout).values()
+    assert objects == {}
     assert Goal(**goal) == Goal("mug", 2, ["clean"], "on", "desk")
     assert steps.count("place the next mug on the desk") == 1
     assert not list(tmp_path.glob("*.db"))

@@ -143,3 +143,25 @@ def test_a_planning_model_gets_no_picture_without_leave(planned, server):
     assert planned(visual, {"unknown": "I cannot see it."}).value is None
     assert "send_images" in server.requests[-1]["messages"][-1]["content"]
     assert "base64" not in json.dumps(server.requests)
+
+
+def test_a_planning_model_proposes_goals_that_get_the_usual_checks(server, tmp_path):
+    goal = {"object": "mug", "relation": "on", "target": "sideboard"}
+    settings = {"models.endpoint.url": server.url, "models.endpoint.plans": True}
+    with open_memory(tmp_path / "m.db", **settings) as memory:
+        show(memory, tour(ROOM))
+
+        def plan(*replies):
+            server.replies = [said(reply) for reply in replies]
+            return robomem.Agent(memory).plan("Clear the desk of crockery")
+
+        made = plan({"goals": [goal | {"target": None}]}, {"goals": [goal]})
+        assert str(made.steps[-1]) == "place the mug on the sideboard"
+        assert "cannot be used" in server.requests[1]["messages"][-1]["content"]
+        for replies, words in [
+            ([{"goals": [goal | {"object": "desk"}]}], "can carry"),
+            ([{"refusal": "There is none."}], "refuses: There is none"),
+            (["import os"] * 3, "no goals"),
+        ]:
+            with pytest.raises(robomem.InputError, match=words):
+                plan(*replies)

@@ -18,6 +18,7 @@ from robomem.cli import (
     patrol,
     plan,
     replay,
+    run,
     train,
 )
 from robomem.cli.eval import evaluate
@@ -38,6 +39,7 @@ for command in (
     changes.changes,
     ask.ask,
     plan.plan,
+    run.run,
     collect.collect,
     train.train,
 ):

@@ -10,19 +10,20 @@ from robomem.cli import options, output
 
 def demo(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the memory and the map are saved.")
+        Path, typer.Option(metavar="DIR", help="Where the memory, the map and the film are saved.")
     ] = Path("robomem-demo"),
     seed: Annotated[int, typer.Option(min=0, help="Chooses the room and what is moved.")] = 0,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Watch a simulated robot learn a room and find something that was moved."""
+    """Watch a simulated robot live in a room for some days, answer questions and fetch a thing."""
     from robomem.evaluation.demo import run_demo
 
     tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
     result = run_demo(out, seed, options.settings(config, overrides), tell)
-    tell(f"\nThe map is {result.map}. Try: robomem objects --memory {result.memory}")
+    tell(f"\nThe map is {result.map}, and the film is {result.film}.")
+    tell(f"Try: robomem changes --memory {result.memory}")
     if as_json:
         output.print_json(result)
     raise typer.Exit(0 if result.success else 1)

@@ -31,6 +31,9 @@ Timezone = Annotated[
     str | None,
     typer.Option(metavar="ZONE", help="Such as Europe/Berlin. Default: the memory's own."),
 ]
+Instruction = Annotated[
+    list[str], typer.Argument(metavar="INSTRUCTION", help='Such as "Put the mug in the sink".')
+]
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
 Ray = Annotated[
     str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")

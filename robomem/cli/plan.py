@@ -1,27 +1,59 @@
-from typing import Annotated
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from robomem.cli import options, output
 
+if TYPE_CHECKING:
+    from robomem.planning.tasks import Plan
+
 
 def plan(
-    instruction: Annotated[
-        list[str], typer.Argument(metavar="INSTRUCTION", help='Such as "Put the mug in the sink".')
-    ],
+    instruction: options.Instruction,
+    memory_file: Annotated[
+        Path | None,
+        typer.Option("--memory", metavar="FILE", help="Also say which objects are meant."),
+    ] = None,
+    robot_name: Annotated[
+        str | None,
+        typer.Option("--robot", metavar="NAME_OR_FILE", help="Also check that it has the skills."),
+    ] = None,
+    seed: options.Seed = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show an instruction's goals and steps. Nothing moves."""
-    from robomem.perception.vocabulary import load_vocabulary
-    from robomem.planning.tasks import make_plan
-
-    vocabulary = load_vocabulary(options.least_settings(config, overrides).vocabulary)
-    made = make_plan(" ".join(instruction), vocabulary)
+    made = _plan(" ".join(instruction), memory_file, robot_name, seed, config, overrides)
     if as_json:
-        output.print_json({"goals": made.goals, "steps": [str(step) for step in made.steps]})
+        steps = [str(step) for step in made.steps]
+        output.print_json({"goals": made.goals, "steps": steps, "objects": made.objects})
         return
     print("Goals", *(f"  {goal}" for goal in made.goals), "Steps", sep="\n")
     for number, step in enumerate(made.steps, start=1):
         print(f"{number:4}. {step}")
+    for phrase, thing in made.objects.items():
+        holder, room = thing.inside or thing.on, thing.room
+        place = f" {'in' if thing.inside else 'on'} the {holder.label}" if holder else ""
+        place += f" in the {room.name}" if room else ""
+        print(f'"{phrase}" is taken for the {thing.label}{place} ({thing.id}).')
+
+
+def _plan(
+    instruction: str,
+    memory_file: Path | None,
+    robot_name: str | None,
+    seed: int | None,
+    config: str | None,
+    overrides: list[str] | None,
+) -> "Plan":
+    from robomem.agent import Agent
+    from robomem.instructing import plan_without_memory
+
+    with options.connect(robot_name, seed) if robot_name else nullcontext() as robot:
+        if memory_file is None:
+            return plan_without_memory(instruction, options.settings(config, overrides), robot)
+        with options.open_memory(memory_file, config, overrides, None) as memory:
+            return Agent(memory, robot).plan(instruction)

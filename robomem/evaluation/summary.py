@@ -121,4 +121,9 @@ def _difference(metric: Metric, theirs: dict[int, Any], ours: dict[int, Any]) ->
     pairs = [(value, ours[seed]) for seed, value in theirs.items() if seed in ours]
     if not pairs or not math.isfinite(gap(pairs)):
         return None
-    return {"value": gap(pairs), "interval": bootstrap(pairs, gap), "episodes": len(pairs)}
+    return {
+        "value": gap(pairs),
+        "interval": bootstrap(pairs, gap),
+        "episodes": len(pairs),
+        "ours": metric.pool([b for _, b in pairs]),
+    }

@@ -34,10 +34,10 @@ _VIEWS = """SELECT sightings.time, keyframe, box, color, {} FROM tracks
     ORDER BY quality DESC, sightings.id LIMIT ?"""
 _EMBEDDED = _VIEWS.format("vector", "JOIN embeddings ON sighting = sightings.id AND model = ?")
 _PICTURED = _VIEWS.format("jpeg", "JOIN pictures USING (keyframe)")
-_BEST_POSE = """SELECT pose FROM sightings JOIN keyframes ON keyframes.id = keyframe
-    WHERE track = (SELECT track FROM stays JOIN tracks ON id = track WHERE object = ? AND shown
-        ORDER BY first_seen DESC LIMIT 1)
-    ORDER BY quality DESC, sightings.id LIMIT 1"""
+_LATEST = """SELECT track FROM stays JOIN tracks ON id = track WHERE object = ? AND shown
+    ORDER BY first_seen DESC LIMIT 1"""
+_BEST_POSE = f"""SELECT pose FROM sightings JOIN keyframes ON keyframes.id = keyframe
+    WHERE track = ({_LATEST}) ORDER BY quality DESC, sightings.id LIMIT 1"""
 
 
 def color_of(store: Store, embedded: Array, object_id: str) -> dict[str, float]:
@@ -79,6 +79,10 @@ def best_eye(store: Store, object_id: str, up: Vector) -> Array:
     """Where the camera stood for its best view in its latest place, in the level frame."""
     pose = np.frombuffer(store.value(_BEST_POSE, object_id), "<f8").reshape(4, 4)
     return np.asarray(level_from_world(up) @ pose)[:3, 3]
+
+
+def latest_track(store: Store, object_id: str) -> str:
+    return str(store.value(_LATEST, object_id))
 
 
 def embed_colors(embedder: Embedder) -> Array:

@@ -34,7 +34,7 @@ def forget_between(
     for table in _tables_of_runs(store):
         counts += _cut_runs(store, table, span)
     erasing.delete(store, "grips", f"taken {_IN_RANGE} OR released {_IN_RANGE}", **span)
-    for table in ("doubts", "jumps", "watches"):
+    for table in ("doubts", "jumps", "watches", "experiences"):
         erasing.delete(store, table, f"time {_IN_RANGE}", **span)
     veils.untie(store, since, until)
     _retie_runs(store, span)

@@ -12,7 +12,9 @@ from robomem.memory import chains, evidence
 from robomem.memory.evidence import Stamp
 from robomem.memory.keyframes import level_pose
 from robomem.memory.memory import Memory
+from robomem.memory.objects import Object
 from robomem.memory.states import Reading, add_reading
+from robomem.memory.store import Store
 from robomem.memory.tracks import Track
 from robomem.robot import Observation
 from robomem.settings import Settings
@@ -43,17 +45,31 @@ class Holding:
         """Call before an observation's frames are mapped, which may show the old place empty."""
         if seen.holding is None or seen.world_from_base is None or seen.base_from_gripper is None:
             return
+        self.note(seen.time, (seen.world_from_base @ seen.base_from_gripper)[:3, 3], seen.holding)
+
+    def note(self, time: float, gripper: Array, holding: bool) -> None:
+        """That the gripper is at a point in the world, and full or empty."""
         last = self._last_grip()
-        if last and seen.time < (last["released"] or last["taken"]):
+        if last and time < (last["released"] or last["taken"]):
             return  # an older log says nothing about what the gripper holds now
-        grip = last if last and last["released"] is None else None
-        gripper = (seen.world_from_base @ seen.base_from_gripper)[:3, 3]
-        if grip:
+        if last and last["released"] is None:
             with self._store.transaction():
-                self._carry(grip, seen.time, gripper, lets_go=not seen.holding)
-        elif seen.holding:
+                self._carry(last, time, gripper, lets_go=not holding)
+        elif holding:
             with self._store.transaction():
-                self._take(seen.time, gripper)
+                self._take(time, gripper)
+
+    @property
+    def is_full(self) -> bool:
+        return bool((last := self._last_grip()) and last["released"] is None)
+
+    @property
+    def held(self) -> Object | None:
+        """None if the gripper is empty, or holds a thing that the memory did not know."""
+        last = self._last_grip()
+        return (
+            self._memory.get(last["current"]) if self.is_full and last and last["current"] else None
+        )
 
     def recognise(self, time: float) -> None:
         """Call after a frame is mapped. Where a thing was put outranks what it looks like."""
@@ -146,6 +162,13 @@ class Holding:
         pose = self._store.value("SELECT pose FROM keyframes WHERE id = ?", stamp.keyframe)
         point = transform(invert(level_pose(np.eye(4), pose)), gripper)
         return {"keyframe": stamp.keyframe, "point": json.dumps(point.round(4).tolist())}
+
+
+def carried(store: Store, robot: str | None) -> list[str]:
+    """The objects that a robot, or any, has taken from their places: ids, the latest first."""
+    sql = f"{_GRIPS} WHERE robot = coalesce(?, robot) AND t.gone_at NOT NULL ORDER BY grips.id DESC"
+    things = (chains.object_of(store, grip["current"]) for grip in store.rows(sql, robot))
+    return [*dict.fromkeys(filter(None, things))]
 
 
 def _point(grip: sqlite3.Row) -> Array:

@@ -17,6 +17,7 @@ from robomem.errors import InputError
 from robomem.geometry import Vector, vector
 from robomem.memory import chains, search
 from robomem.memory.changes import Change, Changes, Period
+from robomem.memory.experience import Experiences
 from robomem.memory.habits.forecast import Habits, Whereabouts
 from robomem.memory.objects import Evidence, Match, Object, Objects
 from robomem.memory.pictures import decode_picture
@@ -78,6 +79,7 @@ class Memory:
         self._objects = Objects(self.store, self.rooms, self.timezone)
         self._changes = Changes(self.store, self._objects, self._config.changes)
         self._habits = Habits(self.store, self._objects, self.rooms, self._config.habits)
+        self.experiences = Experiences(self.store, self.timezone)
         self.short_term = ShortTerm(
             self.store, self._objects, self._changes, self._config.short_term
         )

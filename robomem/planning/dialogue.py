@@ -74,13 +74,13 @@ def converse(
     for _ in range(_TURNS):
         text = model.chat(messages)
         try:
-            reply = _REPLY.validate_json(text[text.find("{") : text.rfind("}") + 1])
+            reply = _REPLY.validate_json(json_in(text))
             if isinstance(reply, _Unknown):
                 return _with_effort(unknown(reply.unknown.rstrip(".")), results)
             if isinstance(reply, _Conclusion):
                 return _with_effort(_concluded(reply, results), results)
         except ValueError as error:
-            said = _fault(error)
+            said = fault_in(error)
         else:
             results.append(result := run(reply.query))
             told = {"result": len(results), "value": result.value, "answer": result.answer}
@@ -101,7 +101,13 @@ def _concluded(reply: _Conclusion, results: Sequence[Answer]) -> Answer:
     return replace(cited, answer=reply.answer, value=reply.value, confidence=sure, objects=things)
 
 
-def _fault(error: ValueError) -> str:
+def json_in(reply: str) -> str:
+    """Without the words or the code fence that a model may put round it."""
+    return reply[reply.find("{") : reply.rfind("}") + 1]
+
+
+def fault_in(error: ValueError) -> str:
+    """What a model is told of a reply that cannot be used."""
     faults = [str(error)]
     if isinstance(error, ValidationError):
         faults = [f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors()[:4]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -101,7 +101,9 @@ class Planner:
             answer = self._recall(query, span, timeline)
             if answer.value is _SETTLED[query.kind]:
                 return answer
-        trip = self._look(query, self._room_priors)
+        trip = self._look(
+            query, partial(room_priors, self._memory, self._config, lambda: self._vlm)
+        )
         timeline = self._timeline(clock)
         if span and query.kind != "same":
             span = replace(span, until=max(span.until, timeline.date(timeline.now)))
@@ -156,18 +158,6 @@ class Planner:
             text, thing, since
         )
 
-    def _room_priors(self, words: str) -> dict[str, float]:
-        """By the VLM, less its liking for each room's name whatever is sought."""
-        rooms = self._memory.rooms.all()
-        kinds = sorted({room.kind.capitalize() for room in rooms} - {"Room"})
-        if len(kinds) < 2 or not self._config.use_vlm:
-            return {}
-        question = "In which room is a {}? Name the room."
-        own, usual = (self._vlm.score(question.format(w), kinds) for w in (words, "thing"))
-        gains = np.exp((own - usual - np.mean(own - usual)).clip(-_PRIOR_RANGE, _PRIOR_RANGE))
-        weights = dict(zip(kinds, gains.tolist(), strict=True))
-        return {room.id: weights.get(room.kind.capitalize(), 1.0) for room in rooms}
-
     def _timeline(self, clock: Callable[[], When]) -> Timeline:
         now, memory = clock(), self._memory
         if now is None:
@@ -177,3 +167,18 @@ class Planner:
     @cached_property
     def _vlm(self) -> VLM:
         return self._given or self._memory.models.vlm
+
+
+def room_priors(
+    memory: Memory, config: QuestionConfig, vlm: Callable[[], VLM], words: str
+) -> dict[str, float]:
+    """By the VLM, less its liking for each room's name whatever is sought."""
+    rooms = memory.rooms.all()
+    kinds = sorted({room.kind.capitalize() for room in rooms} - {"Room"})
+    if len(kinds) < 2 or not config.use_vlm:
+        return {}
+    question = "In which room is a {}? Name the room."
+    own, usual = (vlm().score(question.format(w), kinds) for w in (words, "thing"))
+    gains = np.exp((own - usual - np.mean(own - usual)).clip(-_PRIOR_RANGE, _PRIOR_RANGE))
+    weights = dict(zip(kinds, gains.tolist(), strict=True))
+    return {room.id: weights.get(room.kind.capitalize(), 1.0) for room in rooms}

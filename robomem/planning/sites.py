@@ -24,7 +24,6 @@ _ELSEWHERE = 0.65, 0.15  # of a thing that is in none of its places: on a known 
 _SHIFTED = 0.15  # of a thing that is on its top, at most: in another spot there
 _EXISTS = 0.3  # the chance that a thing which was never seen is there to be found
 _REACH = 1.2  # metres of a top that one look takes in
-_HIGHEST = 1.25  # metres of furniture that can be looked down on
 _BULKY = 0.7  # metres
 _UNSETTLED = 86400.0  # seconds in which a top's load, or a state, has come to be anyone's guess
 
@@ -87,7 +86,7 @@ class Beliefs:
             if thing.status == "present" and not thing.inside
         ]
         if query.kind in ("count", "which", "exists"):
-            for top in filter(lambda top: self._bears_on(top, query), self._tops()):
+            for top in filter(lambda top: self._bears_on(top, query), self._scene.tops):
                 sites += self._parts(top, self._staleness(top))
         # At most one is taken to have changed.
         changed, total = 1 - math.prod(1 - s.chance for s in sites), sum(s.chance for s in sites)
@@ -97,7 +96,7 @@ class Beliefs:
 
     def _whereabouts(self, mention: Mention, asked: Query | None) -> Belief:
         """With `asked`, a question whether it is somewhere, only the sites that would be a yes."""
-        scene, tops = self._scene, {top.id: top for top in self._tops()}
+        scene, tops = self._scene, {top.id: top for top in self._scene.tops}
         sites, on_tops, elsewhere, its_top = [], dict.fromkeys(tops, 0.0), _EXISTS, None
         for thing in likeliest(scene, scene.subjects(mention))[:1]:
             elsewhere = 1.0
@@ -133,17 +132,6 @@ class Beliefs:
                 stayed = thing.status == "present" and is_same_place(thing, guess.place)
                 there = thing if stayed else replace(thing, **vars(guess.place))
                 yield there, (1 - self._config.doubt) * guess.probability
-
-    def _tops(self) -> list[Object]:
-        scene = self._scene
-        loaded = {thing.on.id for thing in scene.objects if thing.on}
-
-        def is_top(thing: Object) -> bool:
-            low, high = self._box(thing)
-            flat = any(scene.memory.vocabulary.covers(k, thing.label) for k in ("table", "cabinet"))
-            return (flat or thing.id in loaded) and not thing.on and high[2] - low[2] < _HIGHEST
-
-        return [*filter(is_top, scene.present)]
 
     def _bears_on(self, top: Object, query: Query) -> bool:
         mention = query.thing

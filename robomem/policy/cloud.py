@@ -6,7 +6,7 @@ from robomem.geometry import Array, transform
 from robomem.policy.target import base_from_world_of
 from robomem.robot import Observation
 
-_SIDE_PX = 160  # a wider picture is thinned to about this
+SIDE_PX = 160  # a wider picture is thinned to about this
 _RANGE_M = 2.0
 _SKIN_M = 0.003  # added to the robot's spheres, for the sensor's noise
 _GROUP = 24  # spheres that share a quick test of their bounds
@@ -18,7 +18,7 @@ def cloud(observation: Observation, cameras: tuple[str, ...]) -> Array:
     for camera in cameras:
         frame = observation.frames[camera]
         assert frame.depth is not None and frame.world_from_camera is not None
-        stride, lens = max(1, round(frame.depth.shape[1] / _SIDE_PX)), frame.intrinsics
+        stride, lens = max(1, round(frame.depth.shape[1] / SIDE_PX)), frame.intrinsics
         depth = frame.depth[::stride, ::stride]
         rows, columns = np.nonzero((depth > 0) & (depth < _RANGE_M))
         z = depth[rows, columns]

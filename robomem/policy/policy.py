@@ -17,6 +17,7 @@ from robomem.models import ModelConfig
 from robomem.models.loading import choose_device
 from robomem.policy import encoders, gripper
 from robomem.policy.checkpoint import Card, load_checkpoint
+from robomem.policy.cloud import SIDE_PX
 from robomem.policy.embodiment import Embodiment
 from robomem.policy.head import Head
 from robomem.policy.intake import Intake
@@ -25,7 +26,7 @@ from robomem.policy.recipe import Recipe
 from robomem.policy.runner import ChunkRunner
 from robomem.policy.senses import Clock
 from robomem.policy.target import Remembered, Target
-from robomem.robot import FollowChunk, Observation, Robot, require
+from robomem.robot import FollowChunk, Observation, Robot, Stream, require
 
 _FREE = ("running.", "bank.when_full", "senses.encoder", "senses.text_encoder")
 
@@ -91,6 +92,12 @@ class Policy:
     def takes_target(self) -> bool:
         """Whether it was trained with the scene memory's records. If not, a target is ignored."""
         return self.card.sizes.record
+
+    @property
+    def stream(self) -> Stream:
+        """The observations that it needs."""
+        body, senses = self.embodiment, self.card.recipe.senses
+        return Stream(body.cameras, body.rate, senses.look_every, max(SIDE_PX, senses.picture[0]))
 
     def check(self, robot: Robot) -> None:
         """Refuse a robot that it cannot drive, or whose name is not the one it was trained on."""

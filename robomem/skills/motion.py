@@ -10,7 +10,7 @@ from pydantic import Field
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
-from robomem.geometry import Array, invert, level_from_world, planar_pose, transform, vector
+from robomem.geometry import Array, Vector, invert, level_from_world, planar_pose, transform, vector
 from robomem.memory.keyframes import Keyframes
 from robomem.perception.body import BodyConfig, without_body
 from robomem.perception.gate import Attention
@@ -43,6 +43,7 @@ class Pilot:
 
     Attributes:
         view: The main camera's latest.
+        observation: The latest, as the robot gave it.
         distance: Metres driven so far.
     """
 
@@ -104,21 +105,28 @@ class Pilot:
 
     def look_at(self, point: Array) -> bool:
         """Aim the camera, turning the base too if the head alone cannot."""
-        command = LookAt(vector(transform(invert(self.level_from_world), point)))
-        if self._run(command) is Outcome.DONE:
+        command = LookAt(self.in_world(point))
+        if self.run(command) is Outcome.DONE:
             return True
-        self._run(self._navigate(self.position, point[:2] - self.position))
-        return self._run(command) is Outcome.DONE
+        self.face(point)
+        return self.run(command) is Outcome.DONE
+
+    def face(self, point: Array) -> bool:
+        """Turn the base on the spot."""
+        return self.run(self._navigate(self.position, point[:2] - self.position)) is Outcome.DONE
+
+    def in_world(self, point: Array) -> Vector:
+        return vector(transform(invert(self.level_from_world), point))
 
     def _drive(self, stop: Array, planned: float) -> bool:
         """One straight leg, watching the way from the floor to above the camera."""
         way = stop - self.position
         half_view = self.view.shape[0] / 2 / abs(self.view.intrinsics.fy)
         ahead = self.view.eye + self._level_from_base[:3, 0] - (0, 0, 0.6 * half_view)
-        self._run(LookAt(vector(transform(invert(self.level_from_world), ahead))))
-        if self._run(self._navigate(self.position, way)) is not Outcome.DONE:
+        self.run(LookAt(self.in_world(ahead)))
+        if self.run(self._navigate(self.position, way)) is not Outcome.DONE:
             return False
-        outcome = self._run(self._navigate(stop, way), lambda: self._is_clear(stop, planned))
+        outcome = self.run(self._navigate(stop, way), lambda: self._is_clear(stop, planned))
         if outcome is Outcome.BLOCKED:
             nose = self.robot.radius + 2 * self.occupancy.config.cell
             self.occupancy.add_bump(self.position + nose * self._level_from_base[:2, 0])
@@ -143,7 +151,8 @@ class Pilot:
         pose[2, 3] = self._level_from_base[2, 3]
         return Navigate(invert(self.level_from_world) @ pose)
 
-    def _run(self, command: Command, is_safe: Callable[[], bool] = lambda: True) -> Outcome:
+    def run(self, command: Command, is_safe: Callable[[], bool] = lambda: True) -> Outcome:
+        """Send a command, and go on sensing until it has ended."""
         if not is_safe():
             return Outcome.CANCELLED
         action = self.robot.send(command, timeout=self._config.timeout)
@@ -158,6 +167,7 @@ class Pilot:
         for _ in range(_BLIND_FRAMES):
             observation = self.robot.observe()
             if observation.world_from_base is not None and observation.mappable:
+                self.observation = observation
                 self._level_from_base: Array = self.level_from_world @ observation.world_from_base
                 return self._feel(observation).mappable
         raise RobotError(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robomem.errors import InputError
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array
 from robomem.perception.gate import Attention
 from robomem.planning.sights import SightConfig, Sights
 from robomem.planning.viewpoints import Aim, Viewpoints
@@ -51,7 +51,7 @@ class Patrol:
         began, finished = pilot.robot.now(), True
         for _ in self.stops():
             looks = sum(1 for _ in self.looks())
-            here = transform(invert(pilot.level_from_world), np.append(pilot.position, 0))
+            here = pilot.in_world(np.append(pilot.position, 0))
             steps.append("At ({:.1f}, {:.1f}, {:.1f}): {} looks.".format(*here, looks))
             if on_step:
                 on_step(steps[-1])
@@ -92,7 +92,11 @@ class Patrol:
         if stand is None:
             return False
         pilot.travel(stand)
-        if not pilot.look_at(point):
+        return self.examine(point)
+
+    def examine(self, point: Array) -> bool:
+        """Look closely at a point from here."""
+        if not self.pilot.look_at(point):
             return False
         self._look("close")
         return True

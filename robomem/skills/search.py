@@ -1,6 +1,6 @@
 """Going to look, for as long as the value of information says that a look is worth its way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,9 +27,18 @@ _EVERYWHERE = "look everywhere"
 
 
 class Search:
-    def __init__(self, memory: Memory, patrol: Patrol, config: QuestionConfig, rule: Rule) -> None:
+    """`scene` gives the memory as of a time, and so says which objects a mention means."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        patrol: Patrol,
+        config: QuestionConfig,
+        rule: Rule,
+        scene: Callable[[Memory, float], Scene] = Scene,
+    ) -> None:
         self._memory, self._patrol, self._config, self._rule = memory, patrol, config, rule
-        self._pilot, self._trip = patrol.pilot, Trip()
+        self._pilot, self._trip, self._scene_at = patrol.pilot, Trip(), scene
         self._began = self._pilot.robot.now()
 
     def run(self, query: Query, priors: RoomPriors) -> Trip:
@@ -135,7 +144,7 @@ class Search:
         )
 
     def _scene(self) -> Scene:
-        return Scene(self._memory, self._pilot.robot.now())
+        return self._scene_at(self._memory, self._pilot.robot.now())
 
 
 def _answers(belief: Belief) -> Array:

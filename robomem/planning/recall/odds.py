@@ -77,13 +77,7 @@ def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> 
         return unknown(why)
     thing = scene.subjects(query.thing.bare)[0]
     moments = timeline.daily(span) if span and span.daily else timeline.moments(span)
-    seen = [
-        then
-        for moment in moments
-        if (then := scene.memory.get(thing.id, moment))
-        and then.status == "present"
-        and then.last_seen.timestamp() >= timeline.start_of(moment) - 1e-3
-    ]
+    seen = seen_at(scene, timeline, thing, moments)
     if not seen:
         return unknown(f"I have not seen {called(thing)} {query.time or 'anywhere'}")
     if query.kind == "exists":
@@ -102,6 +96,19 @@ def habit(scene: Scene, timeline: Timeline, query: Query, span: Span | None) -> 
     sure = (max(count, len(seen) - count if value is False else 0) + 0.5) / (len(seen) + 1)
     sentence += f" on {count} of the {len(seen)} visits that saw it."
     return scene.about([there], sentence, value, trust(thing) * sure)
+
+
+def seen_at(
+    scene: Scene, timeline: Timeline, thing: Object, moments: Sequence[float]
+) -> list[Object]:
+    """An object as it was at each of these moments whose visit saw it."""
+    return [
+        then
+        for moment in moments
+        if (then := scene.memory.get(thing.id, moment))
+        and then.status == "present"
+        and then.last_seen.timestamp() >= timeline.start_of(moment) - 1e-3
+    ]
 
 
 def words_for(scene: Scene, query: Query, thing: Object) -> str | None:

@@ -15,11 +15,12 @@ from robomem.memory.rooms import Room
 from robomem.perception.vocabulary import plain
 from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
 from robomem.planning.recall.answer import Answer, Value
-from robomem.planning.recall.relations import relates
+from robomem.planning.recall.relations import level_box, relates
 
 _FLOOR, _WALL = ("floor", "ground"), "wall"
 _PEOPLE = {"anyone", "anybody", "someone", "somebody", "kid", "worker", "guest", "visitor"}
 _VESSEL = "bottle|box|carton|jar|can|tube|bag|packet|basket|bowl"
+_HIGHEST = 1.25  # metres of furniture that can be looked down on
 _NEARLY = 0.04  # of a thing's label votes
 _SHARE = 0.25  # the probability from which a thing is of a colour, and a match is more than a miss
 
@@ -40,6 +41,19 @@ class Scene:
     @cached_property
     def present(self) -> list[Object]:
         return [thing for thing in self.objects if thing.status == "present"]
+
+    @cached_property
+    def tops(self) -> list[Object]:
+        """The furniture that things are set down on."""
+        loaded, memory = {thing.on.id for thing in self.objects if thing.on}, self.memory
+
+        def is_top(thing: Object) -> bool:
+            assert memory.up, "it holds objects"
+            low, high = level_box(thing, memory.up)
+            flat = any(memory.vocabulary.covers(kind, thing.label) for kind in ("table", "cabinet"))
+            return (flat or thing.id in loaded) and not thing.on and high[2] - low[2] < _HIGHEST
+
+        return [*filter(is_top, self.present)]
 
     def obstacle(self, mention: Mention, *, itself: bool = False) -> str | None:
         """Why nothing can be said of a mention. `itself`: the thing must be known too."""

@@ -17,7 +17,8 @@ _OF_A_VESSEL = "lid|handle|rim|stripe|label|pattern|water|coffee|tea|milk|soup" 
 class Agenda:
     """A thing is known by the index of its latest goal."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_conversation: bool) -> None:
+        self._in_conversation = in_conversation
         self.goals: list[Goal] = []
         self.topic: list[int] = []
         """The things that a pronoun means."""
@@ -84,7 +85,10 @@ class Agenda:
         words = thing.words or self.goals[self._topic_for("another")[-1]].object
         if thing.other and any(_is_same(words, goal.object) for goal in self.goals):
             words = _OTHER + words.removeprefix(_OTHER)
-        goal = Goal(words, thing.count, thing.states, object_place=place, every=thing.every)
+        every = thing.every or words == "them"
+        goal = Goal(
+            words, max(thing.count, 1 + every), thing.states, None, None, place, None, every
+        )
         self.goals.append(goal)
         return [len(self.goals) - 1]
 
@@ -94,6 +98,8 @@ class Agenda:
         cut = [index for index, goal in goals if "sliced" in goal.states]
         if not thing.words and "sliced" in thing.states and cut:
             return cut[-1:]
+        if thing.words in ("it", "them") and self._in_conversation and not self.topic:
+            return []
         if thing.words in ("it", ""):
             return self._topic_for(thing.words or "one")[-1:]
         if thing.words == "them":

@@ -9,6 +9,11 @@ Relation: TypeAlias = Literal["on", "in", "near", "held"]
 TREATMENTS: tuple[State, ...] = ("sliced", "clean", "hot", "cold")
 FORMER, USUAL, START = "former place", "usual place", "starting place"
 """Targets that are no things: where the object was, where it belongs, where the robot was told."""
+ASIDE = "nearest top"
+"""Where the robot sets down what is in its way."""
+SPOTS = FORMER, USUAL, START, ASIDE
+EARLIER = "thing spoken of"
+"""The target "it", if that points back to before the instruction."""
 
 
 @dataclass(frozen=True)

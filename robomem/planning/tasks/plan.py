@@ -1,8 +1,9 @@
 """An instruction's goals and steps, once it is known that they can be met."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from robomem.errors import InputError
+from robomem.memory.objects import Object
 from robomem.perception.vocabulary import Vocabulary, plain
 from robomem.planning.tasks.goal import Goal
 from robomem.planning.tasks.reading import read
@@ -13,13 +14,20 @@ _CARRIED_M = 0.3  # furniture and fixtures that are never smaller than this stay
 
 @dataclass(frozen=True)
 class Plan:
+    """`objects` has what each phrase is taken for, if a memory knows it."""
+
     goals: list[Goal]
     steps: list[Step]
+    objects: dict[str, Object] = field(default_factory=dict)
 
 
 def make_plan(instruction: str, vocabulary: Vocabulary) -> Plan:
     """Raises `InputError`, with the reason, if the instruction is unclear or impossible."""
-    goals = _in_order(read(instruction, vocabulary))
+    return checked_plan(read(instruction, vocabulary), vocabulary)
+
+
+def checked_plan(goals: list[Goal], vocabulary: Vocabulary) -> Plan:
+    goals = _in_order(goals)
     for goal in goals:
         if why := _obstacle(goal, vocabulary):
             raise InputError(f"That cannot be done: {why}.", "Check which thing is meant.")

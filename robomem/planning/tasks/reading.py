@@ -7,7 +7,7 @@ from robomem.errors import InputError
 from robomem.perception.vocabulary import Vocabulary
 from robomem.planning.tasks.agenda import Agenda
 from robomem.planning.tasks.destination import locate, move_of, without_spot
-from robomem.planning.tasks.goal import Goal, State
+from robomem.planning.tasks.goal import EARLIER, Goal, State
 from robomem.planning.tasks.lexicon import APPLIANCES, is_a, is_vessel, shuts
 from robomem.planning.tasks.orders import EXAMPLE, Order, orders
 from robomem.planning.tasks.phrases import Named, Place, split, things
@@ -24,9 +24,12 @@ _SWITCH = re.compile(r"^(?:on|off)\b| (?:on|off)(?=$| (?:in|on|by|near)\b)")
 _ASIDE = re.compile(r"(?:to the )?(?:left|right|around)\b")
 
 
-def read(instruction: str, vocabulary: Vocabulary) -> list[Goal]:
-    """Raises `InputError` for an instruction that it cannot read whole."""
-    reader = _Reader(vocabulary)
+def read(instruction: str, vocabulary: Vocabulary, *, in_conversation: bool = False) -> list[Goal]:
+    """Raises `InputError` for an instruction that it cannot read whole.
+
+    `in_conversation`, it may begin with "it" or "them", which is then a goal's object.
+    """
+    reader = _Reader(vocabulary, in_conversation)
     for order in orders(instruction):
         reader.take(order)
     if reader.waiting or not (goals := reader.agenda.finished()):
@@ -35,8 +38,9 @@ def read(instruction: str, vocabulary: Vocabulary) -> list[Goal]:
 
 
 class _Reader:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self.agenda = vocabulary, Agenda()
+    def __init__(self, vocabulary: Vocabulary, in_conversation: bool) -> None:
+        self._vocabulary, self.agenda = vocabulary, Agenda(in_conversation)
+        self._in_conversation = in_conversation
         self.waiting: list[State] = []
         """Of "heat and chill a potato", whose first verb has no object."""
         self._device: str | None = None
@@ -110,7 +114,11 @@ class _Reader:
             return place
         last = self.agenda.goals[self.agenda.topic[-1]] if self.agenda.topic else None
         vessel = last.object if last and is_vessel(last.object) else None
-        if not (words := vessel or self._device or (last and (last.target or last.object))):
+        beside = last.object if last and place.link == "near" and place.words != "there" else None
+        words = beside or vessel or self._device or (last and (last.target or last.object))
+        if not words and self._in_conversation and place.words == "it":
+            return replace(place, words=EARLIER)
+        if not words:
             raise InputError(f'Nothing is named that "{place.words}" could mean.', "Name it.")
         return replace(place, words=f"the {words}")
 

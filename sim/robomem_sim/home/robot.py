@@ -1,19 +1,20 @@
 """The simulated robot, as the agent sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import get_args
 
 from robomem.config_text import validated
 from robomem.errors import RobotError
 from robomem.frame import Frame
 from robomem.geometry import Array
-from robomem.robot import Action, Command, Observation, require
+from robomem.robot import Action, Command, Observation, Stream, require
 from robomem.world import SimulatedRobot
-from robomem_sim.home import body, sensor
+from robomem_sim.home import body, interactions, sensor
 from robomem_sim.home.arm import link_models
 from robomem_sim.home.rendering.renderer import Renderer
 from robomem_sim.home.scene import Thing
-from robomem_sim.home.settings import Camera, HomeSettings
+from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
 
 WRIST_FOV_DEG = 70.0
@@ -32,6 +33,7 @@ class HomeRobot(SimulatedRobot):
         self.up = (0.0, 0.0, 1.0)
         self.radius = body.RADIUS_M
         self.capabilities = frozenset(get_args(Command))
+        self.verbs = frozenset(interactions.VERBS)
         self.settings, self._steps = settings, 0
         self._world = HomeWorld(settings)
         self._renderer: Renderer | None = Renderer(settings.width, settings.height, self._links())
@@ -66,13 +68,25 @@ class HomeRobot(SimulatedRobot):
         )
 
     def set_cameras(
-        self, cameras: Sequence[Camera], width: int, height: int, *, every: int = 1
+        self, cameras: Sequence[str], width: int, height: int, *, every: int = 1
     ) -> None:
         """From the next observation on. A picture cannot be larger than it was at connecting."""
         changes = {"cameras": cameras, "width": width, "height": height, "picture_every": every}
         settings = validated(HomeSettings, dict(self.settings) | changes)
         self._connected().resize(width, height)
         self.settings, self._steps = settings, 0
+
+    @contextmanager
+    def streaming(self, stream: Stream) -> Iterator[None]:
+        usual, width = self.settings, min(stream.width, self.settings.width)
+        height = round(usual.height * width / usual.width)
+        self.set_cameras(stream.cameras, width, height, every=stream.picture_every)
+        self.settings = self.settings.model_copy(update={"step": 1 / stream.rate})
+        try:
+            yield
+        finally:
+            self.settings = usual
+            self.set_cameras(usual.cameras, usual.width, usual.height, every=usual.picture_every)
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self._connected()

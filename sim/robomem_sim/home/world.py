@@ -1,7 +1,7 @@
 """The home's true state, and how it changes with time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class HomeWorld(World):
         self._settings = settings
         self._motion: Motion | None = None
         self.arm = Arm()
+        self.meddler: Callable[[], None] | None = None
+        """Is called before each step, for a benchmark to disturb the robot."""
         self.reset(settings.seed)
 
     def reset(self, seed: int) -> None:
@@ -143,6 +145,8 @@ class HomeWorld(World):
 
     def step(self, seconds: float) -> None:
         """Advance the clock and the robot's command. The residents wait."""
+        if self.meddler:
+            self.meddler()
         self.time += seconds
         parts = 1 if self.arm.stowed and not self.arm.busy else math.ceil(seconds / ARM_STEP_S)
         for _ in range(parts):

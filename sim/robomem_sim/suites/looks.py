@@ -1,7 +1,9 @@
 """What a thing in the built-in home is mostly made of, and its colour where it has just one."""
 
+import colorsys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +13,13 @@ from robomem_sim.home.modelling.model import Material, Model, merged
 
 MATERIALS = "wood", "fabric", "metal"
 _COLORS = dict(zip(palette.BRIGHT, ("red", "blue", "green", "yellow", "orange"), strict=False))
+_HUES = {  # degrees
+    "red": (-15, 10),
+    "orange": (22, 38),
+    "yellow": (45, 62),
+    "green": (80, 150),
+    "blue": (200, 240),
+}
 _MOST = 0.7  # of its surface
 
 
@@ -26,6 +35,21 @@ def material_of(model: Model) -> str | None:
 
 def color_of(model: Model) -> str | None:
     return _most(model, lambda material: None if material.texture else _COLORS.get(material.color))
+
+
+def hue_of(model: Model) -> str | None:
+    """The name of its colour, patterned or not, if that is a strong and a clear one."""
+
+    def name(material: Material) -> str | None:
+        skin = material.texture
+        blushes = isinstance(skin, partial) and skin.func is textures.apple_skin
+        color = skin.args[0] if isinstance(skin, partial) and blushes else material.color
+        hue, saturation, value = colorsys.rgb_to_hsv(*color)
+        degrees = (hue * 360 + 30) % 360 - 30
+        strong = saturation > 0.55 and value > 0.5
+        return next((n for n, (a, b) in _HUES.items() if strong and a < degrees < b), None)
+
+    return _most(model, name)
 
 
 def _most(model: Model, name: Callable[[Material], str | None]) -> str | None:

@@ -12,6 +12,7 @@ from robomem.memory.memory import Memory
 from robomem_sim.suites.week import CODE, Week
 
 _MAPPING = "agent", "anchoring", "looking", "mapper", "memory", "models", "perception"
+MAPPING_CODE = tuple(f"robomem.{name}" for name in _MAPPING)
 
 
 def remember(episode: Episode, week: Week) -> bytes:
@@ -39,7 +40,7 @@ def keep(episode: Episode, week: Week, watch: Callable[[], Memory]) -> bytes:
 
     config = agent_config(episode)
     seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
-    code = *CODE, *(f"robomem.{name}" for name in _MAPPING)
+    code = *CODE, *MAPPING_CODE
     return episode.kept_file("week's memory", write, settings=[week.settings, seeing], code=code)
 
 

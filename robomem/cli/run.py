@@ -1,0 +1,35 @@
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from robomem.cli import options, output
+
+
+def run(
+    instruction: options.Instruction,
+    robot_name: Annotated[
+        str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
+    ],
+    memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
+    seed: options.Seed = None,
+    timezone: options.Timezone = None,
+    config: options.ConfigName = None,
+    overrides: options.Overrides = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Have a robot carry out an instruction, and say what was and was not done."""
+    from robomem.agent import Agent
+
+    with (
+        options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
+        options.connect(robot_name, seed) as robot,
+    ):
+        tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
+        report = Agent(memory, robot).do(" ".join(instruction), on_step=tell)
+    if as_json:
+        output.print_json(report)
+    else:
+        print(report.summary)
+    raise typer.Exit(0 if report.success else 1)

@@ -1,0 +1,113 @@
+"""The critic: what must hold before a step and after it, by what the robot has just seen."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from robomem.geometry import Array
+from robomem.memory.appearance import latest_track
+from robomem.memory.graph import gap
+from robomem.memory.objects import Object
+from robomem.perception.view import View
+from robomem.planning.recall.answer import called
+from robomem.planning.recall.relations import level_box, relates
+from robomem.planning.recall.scene import Scene
+from robomem.planning.tasks.config import ArmConfig
+from robomem.planning.tasks.steps import Step
+
+STATES = {"open": ("open", True), "close": ("open", False)} | {
+    f"switch {word}": ("on", word == "on") for word in ("on", "off")
+}
+"""The state that each verb brings about."""
+
+_WIDER = 0.03  # metres by which a remembered shape may be too wide
+_BESIDE = 0.3  # metres between two small things, within which one is next to the other
+_ASTRAY = 0.12  # metres from its spot within which a thing may have come to rest
+_RAISED = 0.012  # metres above a surface from which depth has met a thing
+_ENOUGH = 6  # points of a view
+
+
+class Setback(Exception):
+    """A step cannot go on. Its text is a clause that says why.
+
+    Attributes:
+        final: Whether no new plan can help.
+        by_chance: Whether the world has changed, so that it teaches nothing of how to do the step.
+    """
+
+    def __init__(self, reason: str, *, final: bool = False, by_chance: bool = False) -> None:
+        super().__init__(reason)
+        self.final, self.by_chance = final, by_chance
+
+
+def out_of_grasp(scene: Scene, thing: Object, arm: ArmConfig) -> str | None:
+    """Why the gripper cannot take a thing, by its remembered shape."""
+    memory = scene.memory
+    points = memory.conclusions().tracks[latest_track(memory.store, thing.id)].points
+    width = min(cv2.minAreaRect(points[:, :2].astype(np.float32))[1])
+    if width > arm.opening + _WIDER:
+        return (
+            f"{called(thing)} is {width * 100:.0f} cm across, and the gripper opens "
+            f"{arm.opening * 100:.0f} cm"
+        )
+    return None
+
+
+def check_height(thing: Object, above_floor: float, arm: ArmConfig) -> None:
+    if not arm.heights[0] <= above_floor <= arm.heights[1]:
+        where = "low" if above_floor < arm.heights[0] else "high"
+        raise Setback(f"{called(thing)} is too {where} for the arm", final=True)
+
+
+def check_seen(scene: Scene, was: Object, since: float) -> Object:
+    """That a look has just shown a thing where it was. Gives it as it is now."""
+    thing = scene.memory.get(was.id)
+    if thing is None or thing.status == "missing" or gap(thing, was) > 0:
+        raise Setback(f"{called(was)} is no longer {scene.place(was)}", by_chance=True)
+    if thing.last_seen.timestamp() < since:
+        raise Setback(f"I cannot see {called(was)} from here")
+    return thing
+
+
+def check_taken(scene: Scene, was: Object, holding: bool, since: float) -> None:
+    if not holding:
+        raise Setback(f"I failed to grasp {called(was)}")
+    thing = scene.memory.get(was.id)
+    stands = thing and thing.status == "present" and not thing.state.get("held")
+    if thing and stands and thing.last_seen.timestamp() >= since:
+        raise Setback(f"I hold something, but {called(was)} is still {scene.place(thing)}")
+
+
+def check_set_down(thing: Object, holding: bool, views: Sequence[View], spot: Array) -> None:
+    """By depth, since a look that fails to outline a thing does not show that it is not there."""
+    if holding:
+        raise Setback(f"I did not manage to let go of {called(thing)}")
+    for view in views:
+        off = view.points_in(view.valid) - spot
+        risen = (off[:, 2] > _RAISED) & (off[:, 2] < max(thing.size))
+        if np.count_nonzero(risen & (np.hypot(off[:, 0], off[:, 1]) < _ASTRAY / 2)) >= _ENOUGH:
+            return
+    raise Setback(f"I do not see {called(thing)} where I set it down")
+
+
+def check_state(scene: Scene, was: Object, step: Step) -> None:
+    """A state that no look has read is taken on the robot's word."""
+    thing, (state, wanted) = scene.memory.get(was.id) or was, STATES[step.verb]
+    if thing.state.get(state, wanted) != wanted:
+        word = {"open": "open", "close": "closed"}.get(step.verb, step.detail)
+        raise Setback(f"{called(thing)} does not look {word}")
+
+
+def is_there(scene: Scene, thing: Object, relation: str, target: Object) -> bool:
+    """Whether a thing is on, in or near another already."""
+    up = scene.memory.up
+    assert up, "it holds objects"
+    if thing.status == "missing" or thing.state.get("held"):
+        return False
+    if relation != "near":
+        return relates(thing, "on" if relation == "on" else "in", [target], up)
+    if scene.memory.vocabulary[target.label].role != "thing":
+        return relates(thing, "near", [target], up)
+    level = abs(level_box(thing, up)[0][2] - level_box(target, up)[0][2]) < _ASTRAY / 2
+    return level and thing.id != target.id and gap(thing, target) < _BESIDE / 2

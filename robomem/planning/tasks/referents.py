@@ -1,0 +1,230 @@
+"""Which remembered objects an instruction's phrases mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from robomem.memory.appearance import COLORS
+from robomem.memory.holding import carried
+from robomem.memory.objects import Match, Object
+from robomem.planning.language.mentions import mention
+from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
+from robomem.planning.language.spoken import COUNTED
+from robomem.planning.recall.scene import Scene
+from robomem.planning.tasks.advice import Adviser
+from robomem.planning.tasks.goal import EARLIER
+
+_HISTORY = re.compile(r"(?P<noun>.+?) (?P<who>you|i|we) (?P<deed>.+)")
+_MOVED = re.compile(
+    r"(?:(?:just|last|have|had) )*(?:moved|brought|fetched|carried|put|placed|picked|took|left|set)"
+)
+_NOT_A_NOUN = re.compile(r"^(?:other )|^one$|\bone$| slice$")
+_OF_A_COLOR = 0.2  # the least probability of a colour that is named
+_RIVAL = 0.6  # of the best score, from which another object may be what is meant
+_SURE_COLOR = 0.6
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """
+    Attributes:
+        noun: Such as "red fruit"; a pronoun; or ANYTHING for "one".
+        mover: "you" for "the one you moved", "I" for "the one I moved", or None.
+        unread: A clause that says something else of its past.
+    """
+
+    noun: str
+    mover: str | None = None
+    unread: str | None = None
+
+    @classmethod
+    def of(cls, name: str) -> "Phrase":
+        if name == EARLIER:
+            return cls("it")
+        past = _HISTORY.fullmatch(name)
+        words = past["noun"] if past else name
+        noun = _NOT_A_NOUN.sub(lambda m: ANYTHING if m[0] == "one" else "", words)
+        if not past:
+            return cls(noun)
+        if _MOVED.match(past["deed"]):
+            return cls(noun, "you" if past["who"] == "you" else "I")
+        return cls(noun, unread=f"{past['who']} {past['deed']}")
+
+    @property
+    def points_back(self) -> bool:
+        """Whether it means a thing by what has happened, so that no search could find it."""
+        return self.noun in PRONOUNS or self.mover is not None
+
+
+class Referents:
+    """Within one instruction a phrase keeps its object. A goal's things take turns under it."""
+
+    def __init__(
+        self, instruction: str, robot: str | None, adviser: Adviser, short_term: bool
+    ) -> None:
+        self._instruction, self._robot = instruction.lower(), robot
+        self._adviser, self._short_term = adviser, short_term
+        self._bound: dict[tuple[str, int], str] = {}
+        self._kept: set[tuple[str, int]] = set()
+        self._turns: dict[str, int] = {}
+        self._passed_over: set[str] = set()
+        self.places: dict[str, str | None] = {}
+        """Where each is said to be."""
+
+    def turn(self, name: str, number: int) -> None:
+        self._turns[name] = number
+
+    def bind(self, name: str, thing: Object, *, keep: bool = False) -> None:
+        """With `keep`, no other thing will do from now on, whatever this one is taken for."""
+        key = self._key(name)
+        self._bound[key] = thing.id
+        if keep or Phrase.of(name).points_back:
+            self._kept.add(key)
+
+    def release(self, name: str, *, for_good: bool = False) -> None:
+        """Let the phrase mean another thing. `for_good` rules this one out."""
+        if (key := self._key(name)) in self._bound and key not in self._kept:
+            thing = self._bound.pop(key)
+            if for_good:
+                self._passed_over.add(thing)
+
+    def end_goal(self) -> None:
+        self._turns.clear()
+        if not self._short_term:
+            self._bound, self._kept = {}, set()
+
+    def bound(self, scene: Scene, name: str) -> Object | None:
+        thing = self._bound.get(self._key(name))
+        return scene.memory.get(thing) if thing else None
+
+    def candidates(self, scene: Scene, name: str) -> list[Match]:
+        """What it may mean, present things first and then the best first."""
+        if (thing := self.bound(scene, name)) and self.is_kept(name):
+            return _itself_or_its_double(scene, thing)
+        taken = self._taken(scene, name)
+        return [t for t in self._fitting(scene, name) if t.id not in taken]
+
+    def fit(self, scene: Scene, name: str, thing: Object) -> float:
+        """How well an object fits a phrase now, from 0 to 1, wherever it is."""
+        if self.is_kept(name):
+            return 1.0
+        return next((t.score for t in self._fitting(scene, name, False) if t.id == thing.id), 0.0)
+
+    def rivals(self, scene: Scene, name: str, sure: float) -> list[Match]:
+        """Unlike things that "the ..." fits about as well as one another. Empty if it is clear."""
+        things = [t for t in self.candidates(scene, name) if t.status == "present"]
+        if not (things and self.is_a_name(name)):
+            return []
+        if things[0].id in self._favoured(scene, name):
+            return []
+        least = max(sure, _RIVAL * max(thing.score for thing in things))
+        sorts = {_sort_of(scene, t): t for t in reversed(things) if t.score >= least}
+        distinct = {sort: thing for sort, thing in sorts.items() if sort[1]} or sorts
+        several = len(distinct) > 1 or len({label for label, _ in sorts}) > 1
+        return [*reversed(sorts.values())] if several else []
+
+    def is_kept(self, name: str) -> bool:
+        return self._key(name) in self._kept
+
+    def is_a_name(self, name: str) -> bool:
+        """Whether it is worth knowing, another day, what the phrase meant."""
+        return not (self.is_any(name) or Phrase.of(name).points_back)
+
+    def is_any(self, name: str) -> bool:
+        """Whether any such thing will do, as in "an apple" or "one of the mugs"."""
+        noun = re.escape(Phrase.of(name).noun.split(" with ")[0].split()[-1][:-1])
+        some = rf"an?|any|some|another|other|both|all|every|each|\d+|{COUNTED}"
+        between = r"(?:of the )?(?:(?!the |and |on |in |to |from )[\w-]+,? ){0,4}"
+        return bool(re.search(rf"\b(?:{some}) {between}{noun}", self._instruction))
+
+    def _fitting(self, scene: Scene, name: str, placed: bool = True) -> list[Match]:
+        phrase = Phrase.of(name)
+        if phrase.points_back and not self._short_term:
+            return []
+        things = self._named(scene, phrase.noun, self.places.get(name) if placed else None)
+        if phrase.mover:
+            moved = self._moved(scene, phrase.mover)
+            by_id = {thing.id: thing for thing in things}
+            return [by_id[thing] for thing in moved if thing in by_id][:1]
+        for experience, similarity in self._adviser.meanings(name):
+            meant = scene.memory.get(experience.attempt.thing)
+            if meant and similarity == 1 and meant.id not in {thing.id for thing in things}:
+                things += [] if self.places.get(name) else [Match.of(meant, experience.utility)]
+        favoured = [] if self.is_any(name) else self._favoured(scene, name)
+        return sorted(
+            things,
+            key=lambda t: (
+                t.status != "present",
+                [*favoured, t.id].index(t.id),
+                -t.score / (1 + self._adviser.failures(t)),
+            ),
+        )
+
+    def _named(self, scene: Scene, noun: str, place: str | None) -> list[Match]:
+        """A thing that is not where it is said to be is still meant, if there is no other."""
+        bare, vocabulary = Mention(words=noun), scene.memory.vocabulary
+        fixed = vocabulary[vocabulary.noun(noun) or ANYTHING].role != "thing"
+        things = _of_its_colors(scene, noun, scene.anchors(bare) if fixed else scene.subjects(bare))
+        said = mention(f"{ANYTHING} {place}") if place else None
+        there = [thing for thing in things if said is None or scene.is_placed(thing, said)]
+        return there or things[: len(things) == 1]
+
+    def _moved(self, scene: Scene, mover: str) -> list[str]:
+        """The latest first."""
+        own = carried(scene.memory.store, self._robot)
+        if mover == "you":
+            return own
+        units = scene.memory.short_term.units()
+        return [u.object.id for u in units if u.reason != "state" and u.object.id not in own]
+
+    def _favoured(self, scene: Scene, name: str) -> list[str]:
+        """What was last spoken of or handled, and then what the words have meant before."""
+        units = scene.memory.short_term.units() if self._short_term else []
+        meant = [experience.attempt.thing for experience, _ in self._adviser.meanings(name)]
+        return [unit.object.id for unit in units if unit.reason == "used"][:1] + meant
+
+    def _taken(self, scene: Scene, name: str) -> set[str]:
+        """By the phrase's other turns, and for "the other mug" by "the mug"."""
+        names, own = (name, name.removeprefix("other ")), self._key(name)
+        others = [t for key, t in self._bound.items() if key[0] in names and key != own]
+        things = (scene.memory.get(thing) for thing in (*others, *self._passed_over))
+        return {thing.id for thing in things if thing}
+
+    def _key(self, name: str) -> tuple[str, int]:
+        return name, self._turns.get(name, 0)
+
+
+def _itself_or_its_double(scene: Scene, thing: Object) -> list[Match]:
+    """A thing that has been moved may be taken for a new one of its kind."""
+    lost = thing.status == "missing"
+    news = (t for t in scene.present if t.label == thing.label and t.first_seen > thing.last_seen)
+    return [Match.of(each, 1.0) for each in (*(news if lost else ()), thing)]
+
+
+def _of_its_colors(scene: Scene, noun: str, things: Sequence[Match]) -> list[Match]:
+    *details, _ = noun.split(" with ")[0].split()
+    named = [word for word in details if word in COLORS]
+    if not named or scene.memory.vocabulary.knows(noun):
+        return list(things)
+    shares = [sum(scene.colors(thing).get(color, 0.0) for color in named) for thing in things]
+    least = max(_OF_A_COLOR, max(shares, default=0) / 2)
+    pairs = zip(things, shares, strict=True)
+    return [Match.of(thing, max(thing.score, share)) for thing, share in pairs if share >= least]
+
+
+def _sort_of(scene: Scene, thing: Object) -> tuple[str, str | None]:
+    """What tells it from others: a thing's colour if that is clear, and furniture's room."""
+    if scene.memory.vocabulary[thing.label].role != "thing":
+        return thing.label, thing.room.name if thing.room else None
+    colors = scene.colors(thing)
+    return thing.label, next((c for c, share in colors.items() if share > _SURE_COLOR), None)
+
+
+def described(scene: Scene, thing: Object) -> str:
+    """Such as "the red mug on the desk"."""
+    if thing.name:
+        return thing.name
+    label, detail = _sort_of(scene, thing)
+    if scene.memory.vocabulary[label].role != "thing":
+        return f"the {label}" + (f" in the {detail}" if detail else "")
+    return f"the {f'{detail} ' if detail else ''}{label} {scene.place_and_room(thing)}"

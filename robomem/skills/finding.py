@@ -1,0 +1,77 @@
+"""The skill `find`: from a phrase to an object that is believed to be where the memory has it."""
+
+from collections.abc import Callable
+
+from robomem.memory.memory import Memory
+from robomem.memory.objects import Match, Object
+from robomem.planning.config import QuestionConfig
+from robomem.planning.language.query import Mention, Query
+from robomem.planning.recall.scene import Scene
+from robomem.planning.sites import RoomPriors
+from robomem.planning.tasks.critic import Setback
+from robomem.planning.tasks.referents import Phrase, Referents
+from robomem.planning.tasks.steps import the
+from robomem.planning.value import Rule
+from robomem.skills.patrol import Patrol
+from robomem.skills.search import Search
+
+_FRESH_S = 30.0  # a thing that was seen this lately is not looked for
+
+
+class Finder:
+    """It searches as `ask` does, but for the objects that the instruction's phrase can mean."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        patrol: Patrol,
+        referents: Referents,
+        config: QuestionConfig,
+        rule: Rule,
+        priors: RoomPriors,
+    ) -> None:
+        self._memory, self._patrol, self._referents = memory, patrol, referents
+        self._config, self._rule, self._priors = config, rule, priors
+
+    def find(self, name: str, say: Callable[[str], None]) -> Object:
+        """Furniture is taken to be where it was. A thing is seen first, unless it is shut away."""
+        robot, referents = self._patrol.pilot.robot, self._referents
+        began, things = robot.now(), self._present(name)
+        if not things or self._needs_a_look(things[0], began):
+            sought = Mention(words=Phrase.of(name).noun)
+
+            def scene(memory: Memory, at: float) -> Scene:
+                return _Seeking(memory, at, sought, lambda s: referents.candidates(s, name))
+
+            search = Search(self._memory, self._patrol, self._config, self._rule, scene)
+            for sentence in search.run(Query(kind="where", thing=sought), self._priors).steps:
+                say(sentence)
+            things = sorted(self._present(name), key=lambda t: t.last_seen.timestamp() < began)
+        if not things:
+            raise Setback(f"I cannot find {the(name)}", final=True)
+        referents.bind(name, things[0])
+        return things[0]
+
+    def _needs_a_look(self, thing: Object, now: float) -> bool:
+        moves = self._memory.vocabulary[thing.label].role == "thing"
+        at_hand = thing.inside or thing.state.get("held")
+        return moves and not at_hand and now - thing.last_seen.timestamp() > _FRESH_S
+
+    def _present(self, name: str) -> list[Match]:
+        scene = Scene(self._memory, self._patrol.pilot.robot.now())
+        things = [t for t in self._referents.candidates(scene, name) if t.status == "present"]
+        bound = self._referents.bound(scene, name)
+        return sorted(things, key=lambda thing: bound is None or thing.id != bound.id)
+
+
+class _Seeking(Scene):
+    def __init__(
+        self, memory: Memory, at: float, sought: Mention, meant: Callable[[Scene], list[Match]]
+    ) -> None:
+        super().__init__(memory, at)
+        self._sought, self._meant = sought, meant
+
+    def _subjects(self, mention: Mention) -> list[Match]:
+        if mention == self._sought:
+            return self._meant(Scene(self.memory, self.at))
+        return super()._subjects(mention)

@@ -1,0 +1,294 @@
+"""Instructions carried out on the stage, by a robot that has a verb for every skill."""
+
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import robomem
+from robomem import Goal, InputError, RobotError
+from robomem.robot import Interact, LookAt, Navigate, Outcome
+from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, labelled, open_memory
+from stage_robot import StageRobot, distance_to
+
+
+class Handy(StageRobot):
+    """`fumbles(robot, command)` says whether a verb is to fail."""
+
+    capabilities = frozenset({Navigate, LookAt, Interact})
+    verbs = frozenset({"pick", "place", "switch on"})
+
+    def __init__(self, blocks):
+        super().__init__(blocks)
+        self.held, self.done, self.fumbles = None, [], lambda *_: False
+
+    def block(self, label):
+        return next(block for block in self.blocks if block.label == label)
+
+    def move(self, label, *base):
+        self.blocks = [b.at(*base) if b.label == label else b for b in self.blocks]
+
+    def _advance(self, command):
+        if not isinstance(command, Interact):
+            return super()._advance(command)
+        self.done.append((command.verb, self.xy))
+        if self.fumbles(self, command) or math.dist(self.xy, command.point[:2]) > 1:
+            return Outcome.UNREACHABLE
+        if command.verb == "pick":
+            self.held = min(self.blocks, key=lambda block: math.dist(block.centre, command.point))
+            self.blocks.remove(self.held)
+        elif command.verb == "place":
+            x, y, _ = command.point
+            under = [b.size[2] for b in (DESK, SIDEBOARD) if distance_to(b, np.array([x, y])) == 0]
+            self.blocks.append(self.held.at(x, y, max(under, default=0)))
+            self.held = None
+        return Outcome.DONE
+
+
+def stands_on(block, furniture):
+    inside = distance_to(furniture, np.array(block.base[:2])) == 0
+    return inside and block.base[2] == furniture.size[2]
+
+
+@pytest.fixture(scope="module")
+def patrolled(tmp_path_factory):
+    path, robot = tmp_path_factory.mktemp("errands") / "home.db", Handy(ROOM)
+    with open_memory(path) as memory:
+        robomem.Agent(memory, robot).patrol()
+    return path.read_bytes(), robot.time
+
+
+@pytest.fixture
+def wake(patrolled, tmp_path):
+    """An agent an hour after the patrol, with any settings."""
+    opened = []
+
+    def wake(blocks=ROOM, settings=None, **parts):
+        if not opened:
+            (tmp_path / "home.db").write_bytes(patrolled[0])
+        for memory in opened:
+            memory.close()
+        robot = Handy(blocks)
+        robot.time = patrolled[1] + 3600 * (1 + len(opened))
+        opened.append(open_memory(tmp_path / "home.db", **settings or {}))
+        return robomem.Agent(opened[-1], robot, **parts), robot
+
+    yield wake
+    opened[-1].close()
+
+
+def test_a_thing_is_moved_and_the_memory_follows(wake):
+    agent, robot = wake()
+    (before,), heard = labelled(agent.memory, "mug"), []
+    report = agent.do("Put the mug on the sideboard", on_step=heard.append)
+    assert (report.success, report.replans, report.steps) == (True, 0, heard)
+    assert report.summary == "Done: the mug on the sideboard."
+    assert stands_on(robot.block("mug"), SIDEBOARD)
+    assert (robot.bumps, report.distance > 1) == (0, True)
+    assert agent.memory.get(before.id).on.label == "sideboard"
+    assert [change.object.id for change in agent.memory.changes() if change.kind == "moved"] == [
+        before.id
+    ]
+
+
+def test_later_parts_and_later_instructions_mean_earlier_things(wake):
+    agent, robot = wake()
+    assert agent.do("Take the mug to the sideboard, then put the book next to it").success
+    assert stands_on(robot.block("book"), SIDEBOARD)
+    assert 0.1 < math.dist(robot.block("book").base, robot.block("mug").base) < 0.35
+    assert agent.do("Put it back").success
+    assert math.dist(robot.block("book").base, BOOK.base) < 0.1
+    agent, robot = wake(robot.blocks)
+    assert agent.do("Put the mug you moved earlier where it usually is").success
+    assert math.dist(robot.block("mug").base, MUG.base) < 0.1
+
+
+def test_it_means_what_a_question_was_about(wake):
+    agent, robot = wake()
+    agent.ask("Where is the book?")
+    assert agent.do("Pick it up").summary == "Done: it in the gripper."
+    assert robot.held == BOOK
+    assert agent.do("Put it on the sideboard").success
+    assert stands_on(robot.block("book"), SIDEBOARD)
+    assert [verb for verb, _ in robot.done] == ["pick", "place"]
+
+
+def test_what_is_in_the_gripper_is_set_aside_for_the_next_thing(wake):
+    agent, robot = wake()
+    agent.do("Pick up the book")
+    assert agent.do("Put the mug on the sideboard").success
+    assert stands_on(robot.block("book"), DESK)
+    assert stands_on(robot.block("mug"), SIDEBOARD)
+
+
+def test_a_thing_that_has_been_moved_is_searched_for(wake):
+    agent, robot = wake((DESK, SIDEBOARD, BOOK, MUG.at(-1.4, -0.3, 0.6)))
+    report = agent.do("Put the mug on the desk")
+    assert report.success
+    assert any("no longer" in step for step in report.steps)
+    assert stands_on(robot.block("mug"), DESK)
+
+
+def test_what_is_so_already_is_checked_and_left(wake):
+    agent, robot = wake()
+    assert agent.do("Put the mug on the desk").success
+    assert robot.done == []
+    assert labelled(agent.memory, "mug")[0].last_seen.timestamp() > robot.now() - 60
+
+
+def test_a_failed_grasp_is_tried_again_from_another_side(wake):
+    agent, robot = wake()
+    robot.fumbles = lambda robot, _: len(robot.done) == 1
+    report = agent.do("Put the mug on the sideboard")
+    assert (report.success, report.replans) == (True, 1)
+    (_, first), (_, second), _ = robot.done
+    assert math.dist(first, second) > 0.25
+
+
+@pytest.mark.parametrize("experience", [True, False])
+def test_a_side_that_failed_is_avoided_on_another_day(wake, experience):
+    failed = []
+
+    def fumbles(robot, command):
+        failed[:] = failed or [robot.xy]
+        return command.verb == "pick" and math.dist(robot.xy, failed[0]) < 0.2
+
+    replans = []
+    for _ in range(2):
+        agent, robot = wake(settings={"tasks.experience": experience})
+        robot.fumbles = fumbles
+        replans.append(agent.do("Pick up the mug and put it on the sideboard").replans)
+    assert replans == [1, 0 if experience else 1]
+    assert bool(agent.memory.experiences.all()) == experience
+
+
+def test_it_gives_up_and_says_what_was_and_was_not_done(wake):
+    agent, robot = wake()
+    robot.fumbles = lambda _, command: math.dist(command.point, MUG.centre) < 0.1
+    report = agent.do("Put the mug on the sideboard and the book on the sideboard")
+    assert [goal.done for goal in report.goals] == [False, True]
+    assert report.summary.startswith("Not done: the mug on the sideboard. I failed to grasp")
+    assert [verb for verb, _ in robot.done] == ["pick"] * 4 + ["place"]
+    assert not report.success
+
+
+def test_a_thing_that_is_nowhere_is_not_claimed(wake):
+    agent, robot = wake((DESK, SIDEBOARD, BOOK))
+    report = agent.do("Put the mug on the sideboard, then put the book next to it")
+    assert [goal.reason for goal in report.goals] == [
+        "I cannot find the mug",
+        "it depends on what was not done with the mug",
+    ]
+    assert robot.done == []
+
+
+@pytest.mark.parametrize("critic", [True, False])
+def test_only_the_critic_notices_that_a_thing_did_not_stay(wake, critic):
+    class Clumsy(Handy):
+        def _advance(self, command):
+            outcome = super()._advance(command)
+            self.blocks = [b for b in self.blocks if b.label != "mug" or b == MUG]
+            return outcome
+
+    agent, robot = wake(settings={"tasks.critic": critic})
+    robot.__class__ = Clumsy
+    assert agent.do("Put the mug on the sideboard").success != critic
+
+
+def test_a_count_takes_as_many_things_and_every_takes_all(wake):
+    agent, robot = wake((*ROOM, MUG.at(1.4, 0.55, 0.7)))
+    agent.patrol()
+    report = agent.do("Put all the mugs on the sideboard")
+    assert (report.success, len(report.goals[0].objects)) == (True, 2)
+    report = agent.do("Put three mugs on the desk")
+    assert report.goals[0].reason == "I did 2 of them, but I cannot find the mug"
+    assert all(stands_on(block, DESK) for block in robot.blocks if block.label == "mug")
+
+
+@pytest.mark.parametrize(
+    ("instruction", "error", "words"),
+    [
+        ("Put it on the desk", InputError, "has been spoken of"),
+        ("Put the one you moved on the desk", InputError, "known to have been moved"),
+        ("Put the mug you washed on the desk", InputError, "told apart"),
+        ("Put the mug back", InputError, "was before"),
+        ("Put the apple where it usually is", InputError, "usually is"),
+        ("Put the desk on the sideboard", InputError, "can carry"),
+        ("Put the mug on the furniture", InputError, "several things"),
+        ("Put the mug on the sideboard and heat the book", RobotError, "cannot heat"),
+    ],
+)
+def test_a_refusal_comes_before_anything_moves(wake, instruction, error, words):
+    agent, robot = wake()
+    with pytest.raises(error, match=words):
+        agent.do(instruction)
+    assert robot.running is None
+
+
+def test_an_agent_without_a_robot_plans_but_cannot_do(wake):
+    agent = robomem.Agent(wake()[0].memory)
+    plan = agent.plan("Heat the mug and put it on the sideboard")
+    assert {words: thing.label for words, thing in plan.objects.items()} == {
+        "mug": "mug",
+        "sideboard": "sideboard",
+    }
+    with pytest.raises(InputError, match="no robot"):
+        agent.do("Put the mug on the sideboard")
+
+
+class Proposer:
+    def __init__(self, *goals):
+        self.goals = goals
+
+    def propose(self, instruction, things):
+        return self.goals
+
+
+def test_a_planner_of_ones_own_gets_the_same_checks(wake):
+    goal = Goal("mug", relation="on", target="sideboard")
+    for wrong, words in [
+        (replace(goal, object="desk"), "can carry"),
+        (replace(goal, target=None), "cannot be used"),
+        (replace(goal, states=("polished",)), "cannot be used"),
+        ("the mug", "cannot be used"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            wake(planner=Proposer(wrong))[0].do("Tidy up")
+    agent, robot = wake(planner=Proposer(goal))
+    assert agent.do("Tidy up").success
+    assert stands_on(robot.block("mug"), SIDEBOARD)
+
+
+def test_forgetting_a_thing_or_a_time_takes_its_experience_along(wake):
+    agent, robot = wake()
+    memory = agent.memory
+    agent.do("Put the mug on the sideboard")
+    between = robot.now()
+    agent.do("Put the book on the sideboard")
+    memory.edit.forget(labelled(memory, "mug")[0].id)
+    words = {each.attempt.words for each in memory.experiences.all()}
+    assert words == {"book", "sideboard"}
+    memory.edit.forget_between(between)
+    assert memory.experiences.all() == []
+
+
+def test_the_commands_report_and_refuse(patrolled, robomem_cli, tmp_path):
+    (tmp_path / "memory.db").write_bytes(patrolled[0])
+    flags = "--robot", "test_errands:Later", "--memory", "memory.db", "--json"
+    flags += "--set", "models.embedder=stage:Palette", "--set", "models.detector=null"
+    plan = json.loads(robomem_cli("plan", "Put the mug on the sideboard", *flags).stdout)
+    assert plan["objects"]["mug"]["on"]["label"] == "desk"
+    done = robomem_cli("run", "Put the mug on the sideboard", *flags)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["success"], report["distance"] > 1) == (0, True, True)
+    assert report["steps"][-1] in done.stderr
+    refused = robomem_cli("run", "Put it on the desk", *flags)
+    assert (refused.returncode, refused.stdout) == (2, "")
+
+
+class Later(Handy):
+    def __init__(self):
+        super().__init__(ROOM)
+        self.time = 7200.0
