@@ -72,7 +72,7 @@ class Agent:
                 "Leave `perception` at 'real', but for `robomem eval questions`.",
             )
         self._rule = rule or load_rule(self._config.questions)
-        self._instructor = Instructor(memory, robot, self._config, self._rule, planner, vlm, policy)
+        self._instructor = Instructor(memory, robot, self._config, rule, planner, vlm, policy)
         self._up = robot.up if robot else None if up is None else direction(up)
         self._mapper: Mapper | None = None
         self._visit: Visit | None = None

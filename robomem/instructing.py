@@ -23,7 +23,7 @@ from robomem.planning.tasks.proposals import ModelPlanner, TaskPlanner, proposed
 from robomem.planning.tasks.reading import read
 from robomem.planning.tasks.referents import Referents
 from robomem.planning.tasks.report import Report
-from robomem.planning.value import Rule
+from robomem.planning.value import Rule, load_rule
 from robomem.robot import Robot, verbs_of
 from robomem.settings import make_part
 from robomem.skills.arms import Arm, LearnedArm, VerbArm
@@ -37,14 +37,14 @@ if TYPE_CHECKING:
 
 
 class Instructor:
-    """`planner`, `vlm` and `policy` replace those that the settings name."""
+    """`rule`, `planner`, `vlm` and `policy` replace those that the settings name."""
 
     def __init__(
         self,
         memory: Memory,
         robot: Robot | None,
         config: Config,
-        rule: Rule,
+        rule: Rule | None,
         planner: TaskPlanner | None,
         vlm: VLM | None,
         policy: "Policy | None",
@@ -81,7 +81,8 @@ class Instructor:
             arm = LearnedArm(patrol.pilot, holding, self._policy, memory.store, config.arm)
         questions = self._config.questions.model_copy(update={"worth": config.worth})
         priors = partial(room_priors, memory, questions, lambda: self._vlm)
-        finder = Finder(memory, patrol, referents, questions, self._rule, priors)
+        rule = self._rule or load_rule(questions)
+        finder = Finder(memory, patrol, referents, questions, rule, priors)
         hands = Hands(memory, patrol, arm, self._adviser, config)
         parts = finder, hands, holding, referents, self._adviser
         return Errands(memory, patrol.pilot, *parts, config).run(plan, on_step)

@@ -155,12 +155,12 @@ def test_a_side_that_failed_is_avoided_on_another_day(wake, experience):
         failed[:] = failed or [robot.xy]
         return command.verb == "pick" and math.dist(robot.xy, failed[0]) < 0.2
 
-    replans = []
+    successes = []
     for _ in range(2):
-        agent, robot = wake(settings={"tasks.experience": experience})
+        agent, robot = wake(settings={"tasks.experience": experience, "tasks.tries": 1})
         robot.fumbles = fumbles
-        replans.append(agent.do("Pick up the mug and put it on the sideboard").replans)
-    assert replans == [1, 0 if experience else 1]
+        successes.append(agent.do("Pick up the mug").success)
+    assert successes == [False, experience]
     assert bool(agent.memory.experiences.all()) == experience
 
 
@@ -170,7 +170,7 @@ def test_it_gives_up_and_says_what_was_and_was_not_done(wake):
     report = agent.do("Put the mug on the sideboard and the book on the sideboard")
     assert [goal.done for goal in report.goals] == [False, True]
     assert report.summary.startswith("Not done: the mug on the sideboard. I failed to grasp")
-    assert [verb for verb, _ in robot.done] == ["pick"] * 4 + ["place"]
+    assert [verb for verb, _ in robot.done] == ["pick"] * 5 + ["place"]
     assert not report.success
 
 

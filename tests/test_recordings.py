@@ -131,21 +131,25 @@ def test_other_cameras(shared_data, tmp_path, folder, intrinsics, things):
         assert memory.changes() == []
 
 
-def test_the_demo_finds_what_was_moved(robomem_cli, tmp_path):
+def test_the_demo_answers_and_fetches(robomem_cli, tmp_path):
     result = robomem_cli("demo", "--json")
     if "OpenGL" in result.stderr:
         unavailable("needs OpenGL")
     demo = json.loads(result.stdout)
     assert (result.returncode, demo["success"], demo["perception"]) == (0, True, "real")
-    assert demo["answer"]["stopped_because"] == "found"
-    assert "no longer" in demo["answer"]["steps"][1]
+    found = demo["present"]["answer"]
+    assert demo["past"]["answer"]["steps"] == []
+    assert found["stopped_because"] == "found"
+    assert demo["fetch"]["report"]["success"]
     assert max(Image.open(tmp_path / demo["map"]).size) >= 1000
+    assert Image.open(tmp_path / demo["film"]).n_frames > 50
     with robomem.Memory(tmp_path / demo["memory"]) as memory:
-        assert len(memory.places(demo["answer"]["objects"][0]["id"])) == 2
+        assert len(memory.places(found["objects"][0]["id"])) >= 2
+        assert {"pick", "place"} < {each.attempt.skill for each in memory.experiences.all()}
 
     (robot := tmp_path / "studio.yaml").write_text("robot: home\nrooms: 1\n")
-    question = f"Where is the {demo['answer']['objects'][0]['label']}?"
+    question = f"Where is the {found['objects'][0]['label']}?"
     flags = "--memory", demo["memory"], "--set", "questions.worth=2000", "--json"
     again = robomem_cli("ask", question, "--robot", robot, *flags)
     answer = json.loads(again.stdout)
-    assert answer["objects"][0]["last_seen"] > demo["answer"]["objects"][0]["last_seen"]
+    assert answer["objects"][0]["last_seen"] > found["objects"][0]["last_seen"]

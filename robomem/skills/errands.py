@@ -10,7 +10,7 @@ import numpy as np
 from robomem.memory.holding import Holding
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
-from robomem.planning.recall.answer import called
+from robomem.planning.recall.answer import called, capital
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks import critic, whereto
 from robomem.planning.tasks.advice import Adviser
@@ -58,11 +58,11 @@ class Errands:
         self._situation, self._said, self._replans = Situation(), list[str](), 0
         self._load = holding.held if hands.holding else None
         self._origins: dict[str, Object] = {}
-        """Each thing as it stood when it was first taken, by its id."""
-        self._start = np.append(pilot.position, 0)
+        """Each thing that has been taken, by its id, as it stood where "back" is."""
+        self._start, self._began = np.append(pilot.position, 0), pilot.robot.now()
 
     def run(self, plan: Plan, on_step: Callable[[str], None] | None) -> Report:
-        self._on_step, began = on_step, self._pilot.robot.now()
+        self._on_step = on_step
         reports: list[GoalReport] = []
         for goal in plan.goals:
             failed = {report.goal.object for report in reports if not report.done}
@@ -79,7 +79,7 @@ class Errands:
             reports,
             self._said,
             round(self._pilot.distance, 2),
-            round(self._pilot.robot.now() - began, 1),
+            round(self._pilot.robot.now() - self._began, 1),
             self._replans,
         )
 
@@ -111,7 +111,7 @@ class Errands:
             while failed := self._follow(job):
                 step, setback = failed
                 job.setbacks[step.skill] += 1
-                self._say(f"{str(setback)[0].upper()}{str(setback)[1:]}.")
+                self._say(f"{capital(str(setback))}.")
                 spent = job.setbacks[step.skill] >= self._config.tries or not self._config.critic
                 if setback.final or spent:
                     raise setback
@@ -127,11 +127,11 @@ class Errands:
         for step in errand(job.goal, job.name, job.states, self._situation):
             try:
                 self._take(job, step)
+                if step.skill == "find" and step.object == job.name and self._is_met(job):
+                    self._say(f"{capital(called(self._object(job.name)))} is where it should be.")
+                    break
             except Setback as setback:
                 return step, setback
-            if step.skill == "find" and step.object == job.name and self._is_met(job):
-                self._say(f"{called(self._object(job.name)).capitalize()} is where it should be.")
-                break
         return None
 
     def _take(self, job: _Errand, step: Step) -> None:
@@ -167,10 +167,11 @@ class Errands:
             self._note_doubt(job, name, seen)
 
         self._say(f"I go to pick up {called(thing)} {self._scene().place(thing)}.")
-        self._load = None
+        self._load, earlier = None, whereto.formerly(self._scene(), thing)
         self._hands.pick(thing.label, thing, recognise)
         self._load = self._memory.get(thing.id) or thing
-        self._origins.setdefault(self._load.id, thing)
+        goes_back = job.goal.target == FORMER and not job.goal.states
+        self._origins.setdefault(self._load.id, (goes_back and earlier) or thing)
         self._referents.bind(name, thing, keep=True)
 
     def _place(self, job: _Errand, step: Step) -> None:
@@ -216,10 +217,9 @@ class Errands:
 
     def _then(self, target: str, thing: Object) -> Object | None:
         """The thing as it was in its usual or its former place."""
-        scene = self._scene()
         if target == USUAL:
-            return whereto.usually(scene, thing)
-        return self._origins.get(thing.id) or whereto.formerly(scene, thing)
+            return whereto.usually(Scene(self._memory, self._began), thing)
+        return self._origins.get(thing.id) or whereto.formerly(self._scene(), thing)
 
     def _is_met(self, job: _Errand) -> bool:
         goal, scene, thing = job.goal, self._scene(), self._object(job.name)
@@ -237,6 +237,7 @@ class Errands:
                 self._note_doubt(job, goal.target, target)
             met = bool(there)
         if met:
+            self._hands.confirm(thing, self._began)
             self._note_doubt(job, job.name, thing)
         return met
 

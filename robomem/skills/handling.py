@@ -55,6 +55,12 @@ class Hands:
     def holding(self) -> bool:
         return bool(self._arm and self._arm.holding)
 
+    def confirm(self, thing: Object, since: float) -> None:
+        """Go and see that a thing is where the memory has it, unless it has been seen since."""
+        if thing.last_seen.timestamp() < since:
+            self._patrol.inspect(np.mean(self._box(thing), axis=0))
+            critic.check_seen(self._scene(), thing, since)
+
     def pick(self, words: str, thing: Object, recognise: Callable[[Object], None]) -> None:
         """`recognise` raises a setback if the thing, seen from close by, is not what is meant."""
         assert self._arm

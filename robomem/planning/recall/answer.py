@@ -71,6 +71,10 @@ def called(thing: Object) -> str:
     return thing.name or f"the {thing.label}"
 
 
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def dated(time: datetime) -> str:
     return f"{time:%A %Y-%m-%d %H:%M}"
 

@@ -14,7 +14,7 @@ from robomem.memory.objects import Match, Object
 from robomem.memory.rooms import Room
 from robomem.perception.vocabulary import plain
 from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
-from robomem.planning.recall.answer import Answer, Value
+from robomem.planning.recall.answer import Answer, Value, capital
 from robomem.planning.recall.relations import level_box, relates
 
 _FLOOR, _WALL = ("floor", "ground"), "wall"
@@ -125,7 +125,7 @@ class Scene:
     def about(self, things: Sequence[Object], sentence: str, value: Value, sure: float) -> Answer:
         """An answer about some objects, with their keyframes."""
         evidence = [item for thing in things for item in self.memory.evidence(thing.id, self.at)]
-        sentence, sure = sentence[0].upper() + sentence[1:], 0.0 if value is None else sure
+        sentence, sure = capital(sentence), 0.0 if value is None else sure
         return Answer(sentence, value, sure, [*things], [*dict.fromkeys(evidence)])
 
     def _subjects(self, mention: Mention) -> list[Match]:

@@ -37,7 +37,7 @@ class TaskConfig(Settings):
     """A TaskPlanner of your own in place of the grammar, as `module:Class`."""
     worth: float = Field(3000, ge=0)
     """Metres of driving that finding a thing is worth. An instruction implies that it is there."""
-    tries: int = Field(3, ge=1, le=20)
+    tries: int = Field(4, ge=1, le=20)
     """Of one skill, for one thing."""
     sure: float = Field(0.5, ge=0, le=1)
     """How well an object must fit its phrase, for a goal to be reported as met."""

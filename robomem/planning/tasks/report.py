@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from robomem.memory.objects import Object
-from robomem.planning.recall.answer import joined
+from robomem.planning.recall.answer import capital, joined
 from robomem.planning.tasks.goal import SPOTS, Goal
 from robomem.planning.tasks.steps import the
 
@@ -44,16 +44,11 @@ def summary(reports: Sequence[GoalReport], load: str | None) -> str:
     sentences = [
         f"Done: {_wanted(report)}."
         if report.done
-        else f"Not done: {_wanted(report)}. {_why(report)}"
+        else f"Not done: {_wanted(report)}. {capital(report.reason or '')}."
         for report in reports
     ]
     asked = reports[-1].done and reports[-1].goal.relation == "held"
     return " ".join(sentences + [f"I still hold {load}."] * bool(load and not asked))
-
-
-def _why(report: GoalReport) -> str:
-    reason = report.reason or ""
-    return f"{reason[:1].upper()}{reason[1:]}."
 
 
 def _wanted(report: GoalReport) -> str:

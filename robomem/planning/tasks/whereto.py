@@ -105,7 +105,7 @@ def usually(scene: Scene, thing: Object) -> Object | None:
 
 def is_at(thing: Object, then: Object) -> bool:
     """Whether it stands where it once stood."""
-    return not thing.state.get("held") and math.dist(thing.position, then.position) < _ROUND
+    return not thing.state.get("held") and math.dist(thing.position, then.position) < _MOVED
 
 
 def _place_of(thing: Object) -> object:
