@@ -89,12 +89,12 @@ class _Story:
 
     def past(self) -> Asked:
         first_day = to_datetime(self.robot.now(), self._memory.timezone)
-        self._show("A robot wakes in a room that it has never seen, and looks round.", 14)
+        self._show("A robot wakes in a room that it has never seen, and looks round.", 8)
         self._agent().patrol()
         self._tell(f"It has found {listed(self._memory.objects())}.")
         before, moved = self._sleep_until_a_move(_DAY)
         self._show(
-            f"By the next day, somebody has moved the {moved.label}. It goes round again.", 8
+            f"By the next day, somebody has moved the {moved.label}. It goes round again.", 4
         )
         self._agent().patrol()
         question = f"Where was the {moved.label} on {first_day:%A}?"
@@ -123,7 +123,7 @@ class _Story:
         return Fetched(instruction, report, now.on == top.id)
 
     def _ask(self, question: str, truth: TrueObject) -> Asked:
-        self._show(f"You:   {question}", 14)
+        self._show(f"You:   {question}", 6)
         answer = self._agent().ask(question)
         for sentence in answer.steps:
             self._tell(f"Robot: {sentence}")

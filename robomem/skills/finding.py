@@ -6,6 +6,7 @@ from robomem.memory.memory import Memory
 from robomem.memory.objects import Match, Object
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language.query import Mention, Query
+from robomem.planning.recall.odds import staying
 from robomem.planning.recall.scene import Scene
 from robomem.planning.sites import RoomPriors
 from robomem.planning.tasks.critic import Setback
@@ -15,7 +16,7 @@ from robomem.planning.value import Rule
 from robomem.skills.patrol import Patrol
 from robomem.skills.search import Search
 
-_FRESH_S = 30.0  # a thing that was seen this lately is not looked for
+_LIKELY = 0.5  # that a thing has stayed, from which the robot makes straight for it
 
 
 class Finder:
@@ -34,7 +35,7 @@ class Finder:
         self._config, self._rule, self._priors = config, rule, priors
 
     def find(self, name: str, say: Callable[[str], None]) -> Object:
-        """Furniture is taken to be where it was. A thing is seen first, unless it is shut away."""
+        """What is likely to be where it was, or is shut away, is seen only by the next step."""
         robot, referents = self._patrol.pilot.robot, self._referents
         began, things = robot.now(), self._present(name)
         if not things or self._needs_a_look(things[0], began):
@@ -53,9 +54,8 @@ class Finder:
         return things[0]
 
     def _needs_a_look(self, thing: Object, now: float) -> bool:
-        moves = self._memory.vocabulary[thing.label].role == "thing"
         at_hand = thing.inside or thing.state.get("held")
-        return moves and not at_hand and now - thing.last_seen.timestamp() > _FRESH_S
+        return not at_hand and staying(self._memory, thing, now) < _LIKELY
 
     def _present(self, name: str) -> list[Match]:
         scene = Scene(self._memory, self._patrol.pilot.robot.now())

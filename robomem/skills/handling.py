@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robomem.geometry import Array, vector
+from robomem.geometry import Array
 from robomem.memory.appearance import best_eye
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
@@ -30,6 +30,7 @@ from robomem.skills.patrol import Patrol
 
 _CRAMPED = 0.4  # the cost of the tightest spot, on the scale of `stands`
 _OFF_A_METRE = 4.0  # of a spot from the point that is wanted
+_ASKEW = 3.0  # of standing at right angles to a door
 _SAME_PLACE_M = 0.3
 _SLACK_M = 0.06  # beyond its reach, with which the base may have arrived
 _SEEN_FROM_M = 1.5  # within which a surface is looked at from where the robot is
@@ -83,7 +84,7 @@ class Hands:
         low, high = self._box(thing)
         size, views = high - low, list[View]()
         if not where.is_vessel and not self._survey(where, size, views):
-            raise Setback(f"I see no room for {called(thing)} at {called(where.place)}")
+            raise Setback(f"I see no room for {called(thing)} at {called(where.place)}", final=True)
         with self._trying("place", words, thing, where.place) as attempt:
             spots = self._spots(where, size, views)
             costs = _spot_costs(spots, where)
@@ -103,13 +104,14 @@ class Hands:
 
     def operate(self, step: Step, thing: Object, toward: Object | None = None) -> None:
         """Apply a step's verb at a thing. Of a container, at the part that is before `toward`."""
-        low, high = self._box(thing)
-        point, front = (low + high) / 2, None
+        points, fronts, costs = np.mean(self._box(thing), axis=0)[None], None, None
         if step.skill in ("open", "close"):
-            point, front = self._front(thing, toward)
+            points, fronts, costs = self._faces(thing, toward)
         with self._trying(step.skill, step.target or step.object, thing, thing) as attempt:
-            self._go(attempt, thing, point[None], self._config.arm.verb_reach, front=front)
+            reach = self._config.arm.verb_reach
+            point = self._go(attempt, thing, points, reach, costs, fronts).point
             since = self._look(point)
+            point = point if fronts is None else _on_the_surface(self._pilot.view, point)
             if self._config.critic:
                 critic.check_seen(self._scene(), thing, since)
             outcome = self._pilot.run(Interact(step.verb, self._pilot.in_world(point)))
@@ -152,10 +154,10 @@ class Hands:
         points: Array,
         reach: tuple[float, float],
         own_costs: Array | None = None,
-        front: float | None = None,
+        fronts: Array | None = None,
     ) -> Stand:
         def costs(which: Array, sides: Array) -> Array:
-            askew = 0 if front is None else 2 * (1 - np.cos(sides - front))
+            askew = 0 if fronts is None else _ASKEW * (1 - np.cos(sides - fronts[which]))
             own = 0 if own_costs is None else own_costs[which]
             return np.asarray(attempt.costs(points[which], sides) + own + askew)
 
@@ -180,14 +182,14 @@ class Hands:
         """Look at a place until some room is seen: from here if it is near, and from its sides."""
         pilot, centre = self._pilot, where.centre
         ends = np.clip(
-            centre + np.outer([0, 1, -1], (where.high - where.low) * (1, 1, 0) / 3),
+            centre + np.outer([0, 0, 1, -1], (where.high - where.low) * (1, 1, 0) / 3),
             where.low,
             where.high,
         )
         for number, point in enumerate(ends):
-            near = math.dist(pilot.position, point[:2]) < _SEEN_FROM_M and not number
-            in_sight = near and pilot.occupancy.in_sight(pilot.view.eye[None], point[None]).all()
-            if self._patrol.examine(point) if in_sight else self._patrol.inspect(point):
+            if not number and math.dist(pilot.position, point[:2]) > _SEEN_FROM_M:
+                continue
+            if self._patrol.inspect(point) if number else self._patrol.examine(point):
                 views.append(pilot.view)
                 if len(self._spots(where, size, views).points):
                     return True
@@ -216,17 +218,19 @@ class Hands:
         if not self.holding:
             raise Setback(f"I have dropped {called(thing)}")
 
-    def _front(self, container: Object, toward: Object | None) -> tuple[Array, float]:
-        """A point on the face from which it was best seen, and the direction that this faces."""
-        assert self._memory.up, "it holds objects"
+    def _faces(self, container: Object, toward: Object | None) -> tuple[Array, Array, Array]:
+        """A point on each upright face, the way that it faces, and how unlikely it is the front.
+
+        The front is likely to be a wide face, and the one from which it was best seen.
+        """
         low, high = self._box(container)
-        eye, centre = best_eye(self._memory.store, container.id, self._memory.up), (low + high) / 2
-        beyond = (np.abs(eye - centre) - (high - low) / 2)[:2] * (high - low)[1::-1]
-        axis = int(beyond.argmax())
-        point = centre if toward is None else np.clip(np.mean(self._box(toward), 0), low, high)
-        outward = np.sign(eye - centre)[axis]
-        point[axis] = high[axis] if outward > 0 else low[axis]
-        return point, math.atan2(outward * axis, outward * (1 - axis))
+        centre, fronts = (low + high) / 2, np.arange(4) * math.pi / 2
+        inner = centre if toward is None else np.mean(self._box(toward), axis=0)
+        outward = np.column_stack([np.cos(fronts), np.sin(fronts), 0 * fronts]).round()
+        points = np.clip(inner + outward * (high - low), low, high)
+        widths = np.abs(outward[:, :2]) @ (high - low)[1::-1]
+        seen = best_eye(self._memory.store, container.id, self._pilot.robot.up) - points
+        return points, fronts, 1 - widths / widths.max() + 0.5 * ((seen * outward).sum(axis=1) < 0)
 
     def _look(self, point: Array, attention: str = "close") -> float:
         """Gives the time just before."""
@@ -243,7 +247,7 @@ class Hands:
         return (self._memory.get(holder.id) if holder else None) or thing
 
     def _box(self, thing: Object) -> tuple[Array, Array]:
-        return level_box(thing, vector(self._pilot.robot.up))
+        return level_box(thing, self._pilot.robot.up)
 
     def _scene(self) -> Scene:
         return Scene(self._memory, self._now())
@@ -257,3 +261,10 @@ def _spot_costs(spots: Spots, where: Destination) -> Array:
         0 if where.wanted is None else np.linalg.norm((spots.points - where.wanted)[:, :2], axis=1)
     )
     return np.asarray(_CRAMPED * spots.tightness + _OFF_A_METRE * off)
+
+
+def _on_the_surface(view: View, point: Array) -> Array:
+    """The nearest that depth shows, since a remembered box may be larger than its thing."""
+    seen = view.points_in(view.valid)
+    away = np.linalg.norm(seen - point, axis=1)
+    return seen[away.argmin()] if away.min(initial=np.inf) < _SAME_PLACE_M else point

@@ -39,7 +39,7 @@ class TaskConfig(Settings):
     """Metres of driving that finding a thing is worth. An instruction implies that it is there."""
     tries: int = Field(4, ge=1, le=20)
     """Of one skill, for one thing."""
-    sure: float = Field(0.5, ge=0, le=1)
+    sure: float = Field(0.4, ge=0, le=1)
     """How well an object must fit its phrase, for a goal to be reported as met."""
     critic: bool = True
     """False checks nothing before or after a step, and never plans anew."""

@@ -22,6 +22,7 @@ _NOT_A_NOUN = re.compile(r"^(?:other )|^one$|\bone$| slice$")
 _OF_A_COLOR = 0.2  # the least probability of a colour that is named
 _RIVAL = 0.6  # of the best score, from which another object may be what is meant
 _SURE_COLOR = 0.6
+_ELSEWHERE = 0.3  # of the score of furniture that is not where it is said to be
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ class Referents:
         phrase = Phrase.of(name)
         if phrase.points_back and not self._short_term:
             return []
-        things = self._named(scene, phrase.noun, self.places.get(name) if placed else None)
+        things = _named(scene, phrase.noun, self.places.get(name), placed)
         if phrase.mover:
             moved = self._moved(scene, phrase.mover)
             by_id = {thing.id: thing for thing in things}
@@ -159,15 +160,6 @@ class Referents:
                 -t.score / (1 + self._adviser.failures(t)),
             ),
         )
-
-    def _named(self, scene: Scene, noun: str, place: str | None) -> list[Match]:
-        """A thing that is not where it is said to be is still meant, if there is no other."""
-        bare, vocabulary = Mention(words=noun), scene.memory.vocabulary
-        fixed = vocabulary[vocabulary.noun(noun) or ANYTHING].role != "thing"
-        things = _of_its_colors(scene, noun, scene.anchors(bare) if fixed else scene.subjects(bare))
-        said = mention(f"{ANYTHING} {place}") if place else None
-        there = [thing for thing in things if said is None or scene.is_placed(thing, said)]
-        return there or things[: len(things) == 1]
 
     def _moved(self, scene: Scene, mover: str) -> list[str]:
         """The latest first."""
@@ -192,6 +184,23 @@ class Referents:
 
     def _key(self, name: str) -> tuple[str, int]:
         return name, self._turns.get(name, 0)
+
+
+def _named(scene: Scene, noun: str, place: str | None, placed: bool) -> list[Match]:
+    """What is not where it is said to be is still meant, if there is no other.
+
+    Furniture then fits poorly, as it does not move. Unless `placed`, other things may be anywhere.
+    """
+    bare, vocabulary = Mention(words=noun), scene.memory.vocabulary
+    said = (mention(f"{ANYTHING} {place}") if place else None) or bare
+    said = said.model_copy(update={"words": noun})
+    if vocabulary[vocabulary.noun(noun) or ANYTHING].role == "thing":
+        there, things = scene.subjects(said if placed else bare), scene.subjects(bare)
+    else:
+        there, share = scene.anchors(said), 1.0 if scene.obstacle(said) else _ELSEWHERE
+        things = [Match.of(thing, share * thing.score) for thing in scene.anchors(bare)]
+    there, things = (_of_its_colors(scene, noun, each) for each in (there, things))
+    return there or things[: len(things) == 1]
 
 
 def _itself_or_its_double(scene: Scene, thing: Object) -> list[Match]:

@@ -14,6 +14,8 @@ from robomem.planning.routes import Routes
 _A_METRE = 0.04  # of driving
 _AT_THE_LIMIT = 0.5  # of the reach
 _IN_THE_WAY = 1.5  # if all of the arm's lines are
+_CROWDED = 1.0  # with no room at all for the gripper to rise in front of the base
+_RISING = np.linspace(0.28, 0.43, 4)  # metres ahead of the base's centre
 _WEIGHED = 400  # pairs of a point and a stand, whose lines are checked
 _LINES = [(aside, up) for aside in (-0.08, 0.0, 0.08) for up in (0.06, 0.22)]
 """Metres from the point, of the level lines that stand for the arm on its way in."""
@@ -52,7 +54,8 @@ def choose_stand(
     bins = np.column_stack([sides // 0.15, points[which, :2] // 0.15])[order]
     best = order[np.sort(np.unique(bins, axis=0, return_index=True)[1])][:_WEIGHED]
     points, stands = points[which[best]], routes.places[where[best]]
-    chosen = (total[best] + _IN_THE_WAY * _obstructed(occupancy, points, stands)).argmin()
+    total = total[best] + _IN_THE_WAY * _obstructed(occupancy, points, stands)
+    chosen = (total + _CROWDED * _crowding(occupancy, points, stands)).argmin()
     return Stand(stands[chosen], points[chosen])
 
 
@@ -62,3 +65,11 @@ def _obstructed(occupancy: Occupancy, points: Array, stands: Array) -> Array:
     across = np.cross(ways, (0, 0, 1)) / np.linalg.norm(ways, axis=1, keepdims=True)
     ends = [points + aside * across + (0, 0, up) for aside, up in _LINES]
     return np.asarray(np.mean([~occupancy.in_sight(end + ways, end) for end in ends], axis=0))
+
+
+def _crowding(occupancy: Occupancy, points: Array, stands: Array) -> Array:
+    ahead = points[:, :2] - stands
+    ahead /= np.linalg.norm(ahead, axis=1, keepdims=True)
+    room = occupancy.distance_from(occupancy.blocked)
+    cells = occupancy.cells(stands + _RISING[:, None, None] * ahead)
+    return np.asarray((room[cells] <= occupancy.config.cell).mean(axis=0))

@@ -13,6 +13,7 @@ from robomem.planning.recall.odds import seen_at
 from robomem.planning.recall.relations import level_box
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
+from robomem.planning.tasks.lexicon import shuts
 
 _ROUND = 0.35  # metres round a remembered place or a neighbour within which a spot will do
 _SLACK = 0.07  # metres by which a remembered height may be off
@@ -47,8 +48,9 @@ def on_or_in(scene: Scene, relation: str, target: Object) -> Destination:
     if scene.memory.vocabulary[target.label].role == "thing":
         bottom = low[2] + 0.01 if relation == "in" else high[2]
         return Destination(target, low, high, np.append((low + high)[:2] / 2, bottom), True)
-    inside = relation == "in" and high[2] - low[2] > 3 * _SLACK
-    return Destination(target, low, np.add(high, (0, 0, -_SLACK if inside else _SLACK)))
+    if relation == "in" and shuts(target.label):
+        return Destination(target, low, np.add(high, (0, 0, -_SLACK)), (low + high) / 2)
+    return Destination(target, low, np.add(high, (0, 0, _SLACK)))
 
 
 def beside(scene: Scene, target: Object) -> Destination | None:

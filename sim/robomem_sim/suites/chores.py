@@ -131,7 +131,9 @@ class Chores:
         return len(self._home.spots(thing, top)) >= times * _ROOMY
 
     def _put(self, thing: str, top: str) -> str:
-        return str(self._rng.choice(_PUT)).format(thing, top)
+        """To take a thing "to" a cupboard may be to put it in."""
+        form = _PUT[self._rng.integers(len(_PUT))]
+        return (_PUT[0] if "cabinet" in top or "drawers" in top else form).format(thing, top)
 
     def _covered(self, words: str) -> list[Thing]:
         """All that the words are true of, in the open or not."""
