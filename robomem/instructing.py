@@ -82,7 +82,7 @@ class Instructor:
         questions = self._config.questions.model_copy(update={"worth": config.worth})
         priors = partial(room_priors, memory, questions, lambda: self._vlm)
         rule = self._rule or load_rule(questions)
-        finder = Finder(memory, patrol, referents, questions, rule, priors)
+        finder = Finder(memory, patrol, referents, questions, rule, priors, config.sure)
         hands = Hands(memory, patrol, arm, self._adviser, config)
         parts = finder, hands, holding, referents, self._adviser
         return Errands(memory, patrol.pilot, *parts, config).run(plan, on_step)

@@ -18,7 +18,7 @@ class Handy(StageRobot):
     """`fumbles(robot, command)` says whether a verb is to fail."""
 
     capabilities = frozenset({Navigate, LookAt, Interact})
-    verbs = frozenset({"pick", "place", "switch on"})
+    verbs = frozenset({"pick", "place", "open", "close", "switch on", "cool"})
 
     def __init__(self, blocks):
         super().__init__(blocks)
@@ -84,7 +84,7 @@ def test_a_thing_is_moved_and_the_memory_follows(wake):
     (before,), heard = labelled(agent.memory, "mug"), []
     report = agent.do("Put the mug on the sideboard", on_step=heard.append)
     assert (report.success, report.replans, report.steps) == (True, 0, heard)
-    assert report.summary == "Done: the mug on the sideboard."
+    assert report.summary == "Done: the mug is on the sideboard."
     assert stands_on(robot.block("mug"), SIDEBOARD)
     assert (robot.bumps, report.distance > 1) == (0, True)
     assert agent.memory.get(before.id).on.label == "sideboard"
@@ -108,7 +108,7 @@ def test_later_parts_and_later_instructions_mean_earlier_things(wake):
 def test_it_means_what_a_question_was_about(wake):
     agent, robot = wake()
     agent.ask("Where is the book?")
-    assert agent.do("Pick it up").summary == "Done: it in the gripper."
+    assert agent.do("Pick it up").summary == "Done: the book is in the gripper."
     assert robot.held == BOOK
     assert agent.do("Put it on the sideboard").success
     assert stands_on(robot.block("book"), SIDEBOARD)
@@ -169,7 +169,7 @@ def test_it_gives_up_and_says_what_was_and_was_not_done(wake):
     robot.fumbles = lambda _, command: math.dist(command.point, MUG.centre) < 0.1
     report = agent.do("Put the mug on the sideboard and the book on the sideboard")
     assert [goal.done for goal in report.goals] == [False, True]
-    assert report.summary.startswith("Not done: the mug on the sideboard. I failed to grasp")
+    assert report.summary.startswith("Not done: the mug was to be on the sideboard. I failed to")
     assert [verb for verb, _ in robot.done] == ["pick"] * 5 + ["place"]
     assert not report.success
 
@@ -216,6 +216,8 @@ def test_a_count_takes_as_many_things_and_every_takes_all(wake):
         ("Put the mug back", InputError, "was before"),
         ("Put the apple where it usually is", InputError, "usually is"),
         ("Put the desk on the sideboard", InputError, "can carry"),
+        ("Put the mug on the floor", InputError, "furniture only"),
+        ("Put the mug in the book", InputError, "nothing goes in"),
         ("Put the mug on the furniture", InputError, "several things"),
         ("Put the mug on the sideboard and heat the book", RobotError, "cannot heat"),
     ],
@@ -225,6 +227,48 @@ def test_a_refusal_comes_before_anything_moves(wake, instruction, error, words):
     with pytest.raises(error, match=words):
         agent.do(instruction)
     assert robot.running is None
+
+
+def test_one_noun_may_mean_several_things(wake):
+    agent, robot = wake((*ROOM, MUG.at(1.4, 0.55, 0.7)))
+    agent.patrol()
+    assert agent.do("Put a mug on the sideboard and a mug on the desk").success
+    mugs = [block for block in robot.blocks if block.label == "mug"]
+    assert sorted(stands_on(mug, DESK) for mug in mugs) == [False, True]
+
+
+def test_one_noun_with_two_places_means_two_things(wake):
+    agent, robot = wake((DESK, SIDEBOARD, MUG, BOOK, BOOK.at(-1.4, 0.35, 0.6)))
+    agent.patrol()
+    goals = [
+        Goal("mug", 1, (), "near", "book", None, f"on the {top}") for top in ("sideboard", "desk")
+    ]
+    assert robomem.Agent(agent.memory, robot, planner=Proposer(*goals)).do("To and fro").success
+    assert [verb for verb, _ in robot.done] == ["pick", "place"] * 2
+    assert stands_on(robot.block("mug"), DESK)
+
+
+def test_the_other_skills_are_the_robots_verbs(wake):
+    agent, robot = wake()
+    agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "refrigerator")
+    report = agent.do("Chill the mug, then open the fridge and switch on the book")
+    assert report.success
+    assert [verb for verb, _ in robot.done] == ["pick", "cool", "place", "open", "switch on"]
+    assert math.dist(robot.block("mug").base, MUG.base) < 0.1
+
+
+def test_an_interruption_leaves_the_robot_still(wake):
+    agent, robot = wake()
+    agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "cabinet")
+
+    def interrupt(step):
+        if "put the mug" in step:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        agent.do("Put the mug in the cabinet", on_step=interrupt)
+    assert [verb for verb, _ in robot.done] == ["pick", "open"]
+    assert robot.running.outcome is not None
 
 
 def test_an_agent_without_a_robot_plans_but_cannot_do(wake):

@@ -119,11 +119,9 @@ class LearnedArm:
             self._holding.feel(seen)
             here = seen.base_from_gripper[:3, 3]
             turned = (turned or (seen.time, here)) if bool(seen.holding) == holding else None
-            return (
-                bool(turned)
-                and turned is not None
-                and (math.dist(here, turned[1]) > _AWAY_M or seen.time - turned[0] > _PATIENCE_S)
-            )
+            if turned is None:
+                return False
+            return math.dist(here, turned[1]) > _AWAY_M or seen.time - turned[0] > _PATIENCE_S
 
         return has_left
 

@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from robomem.memory.holding import Holding
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
-from robomem.planning.recall.answer import called, capital
+from robomem.planning.recall.answer import called, capital, joined
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks import critic, whereto
 from robomem.planning.tasks.advice import Adviser
@@ -26,6 +23,7 @@ from robomem.skills.finding import Finder
 from robomem.skills.handling import Hands
 from robomem.skills.motion import Pilot
 
+_CLOSINGS = 2
 _UNKNOWN = "thing that I hold"
 
 
@@ -56,10 +54,11 @@ class Errands:
         self._memory, self._pilot, self._finder, self._hands = memory, pilot, finder, hands
         self._referents, self._adviser, self._config = referents, adviser, config
         self._situation, self._said, self._replans = Situation(), list[str](), 0
+        self._remarks: list[str] = []
         self._load = holding.held if hands.holding else None
         self._origins: dict[str, Object] = {}
         """Each thing that has been taken, by its id, as it stood where "back" is."""
-        self._start, self._began = np.append(pilot.position, 0), pilot.robot.now()
+        self._start, self._began = pilot.position, pilot.robot.now()
 
     def run(self, plan: Plan, on_step: Callable[[str], None] | None) -> Report:
         self._on_step = on_step
@@ -71,11 +70,13 @@ class Errands:
                 reports.append(GoalReport(goal, False, reason))
             else:
                 reports.append(self._pursue(goal))
-            self._referents.end_goal()
-        load = self._load and called(self._load) if self._hands.holding else None
+        if self._hands.holding and not (reports[-1].done and reports[-1].goal.relation == "held"):
+            self._remarks.append(
+                f"I still hold {called(self._load) if self._load else 'something'}."
+            )
         return Report(
             all(report.done for report in reports),
-            summary(reports, load),
+            summary(reports, self._remarks),
             reports,
             self._said,
             round(self._pilot.distance, 2),
@@ -85,7 +86,9 @@ class Errands:
 
     def _pursue(self, goal: Goal) -> GoalReport:
         name, things, doubts = name_of(goal), list[Object](), list[str]()
-        while len(things) < (1 if goal.every else goal.count) or self._has_more(goal, things):
+        self._referents.begin(goal)
+        least = 1 if goal.every else goal.count
+        while len(things) < least or (goal.every and self._referents.has_more(self._scene(), name)):
             self._referents.turn(name, len(things))
             states = [state for state in goal.states if state != "sliced" or not things]
             job = _Errand(goal, name, states)
@@ -98,28 +101,20 @@ class Errands:
         self._situation.after(goal)
         return GoalReport(goal, not doubts, next(iter(doubts), None), things)
 
-    def _has_more(self, goal: Goal, done: list[Object]) -> bool:
-        self._referents.turn(name_of(goal), len(done))
-        things = self._referents.candidates(self._scene(), name_of(goal)) if goal.every else []
-        self._referents.turn(name_of(goal), len(done) - 1)
-        return any(thing.status == "present" for thing in things)
-
     def _see_through(self, job: _Errand) -> Object:
         """Each skill has `tries` setbacks at most, so this ends."""
-        self._situation.shut_in, worked = None, False
-        try:
-            while failed := self._follow(job):
-                step, setback = failed
-                job.setbacks[step.skill] += 1
-                self._say(f"{capital(str(setback))}.")
-                spent = job.setbacks[step.skill] >= self._config.tries or not self._config.critic
-                if setback.final or spent:
-                    raise setback
-                self._replans += 1
-            worked = True
-            return self._object(job.name)
-        finally:
-            self._wind_up(job, worked)
+        self._situation.shut_in = None
+        while failed := self._follow(job):
+            step, setback = failed
+            job.setbacks[step.skill] += 1
+            self._say(f"{capital(str(setback))}.")
+            spent = job.setbacks[step.skill] >= self._config.tries or not self._config.critic
+            if setback.final or spent:
+                self._wind_up(job, worked=False)
+                raise setback
+            self._replans += 1
+        self._wind_up(job, worked=True)
+        return self._object(job.name)
 
     def _follow(self, job: _Errand) -> tuple[Step, Setback] | None:
         """Plan from the situation as it is, and go on until a step fails."""
@@ -142,19 +137,27 @@ class Errands:
             self._pick(job, step)
         elif step.skill == "place":
             self._place(job, step)
+        elif step.skill == "close" and step.object in job.ajar:
+            self._close_again(job, step.object)
         elif step.skill != "go":
             self._operate(job, step)
 
     def _find(self, job: _Errand, step: Step) -> None:
         if self._scene().rooms(step.object):
             return
-        self._referents.places.setdefault(step.object, step.detail)
         thing = self._finder.find(step.object, self._say)
-        container = self._memory.get(thing.inside.id) if thing.inside else None
-        if container and step.object == job.name and not (container.state.get("open") or job.ajar):
-            self._situation.shut_in = container.label
-            self._referents.bind(container.label, container, keep=True)
-            raise Setback(f"{called(thing)} is shut in {called(container)}")
+        if step.object == job.name and self._may_be_shut_in(job, thing, sure=True):
+            raise Setback(f"{called(thing)} is shut in {the(self._situation.shut_in or '')}")
+
+    def _may_be_shut_in(self, job: _Errand, thing: Object, *, sure: bool) -> bool:
+        """If so, the next plan opens its container. If `sure`, an open one is trusted to be so."""
+        container = self._memory.get(thing.inside.id) if thing.inside and not job.ajar else None
+        if container is None or (sure and container.state.get("open")):
+            return False
+        self._situation.shut_in = container.label
+        self._situation.opened.discard(container.label)
+        self._referents.bind(container.label, container, keep=True)
+        return True
 
     def _pick(self, job: _Errand, step: Step) -> None:
         name, thing = step.object, self._object(step.object)
@@ -168,7 +171,11 @@ class Errands:
 
         self._say(f"I go to pick up {called(thing)} {self._scene().place(thing)}.")
         self._load, earlier = None, whereto.formerly(self._scene(), thing)
-        self._hands.pick(thing.label, thing, recognise)
+        try:
+            self._hands.pick(thing.label, thing, recognise)
+        except Setback:
+            self._may_be_shut_in(job, thing, sure=False)
+            raise
         self._load = self._memory.get(thing.id) or thing
         goes_back = job.goal.target == FORMER and not job.goal.states
         self._origins.setdefault(self._load.id, (goes_back and earlier) or thing)
@@ -177,9 +184,11 @@ class Errands:
     def _place(self, job: _Errand, step: Step) -> None:
         if (thing := self._load) is None:
             raise Setback("I hold something that I do not know, and cannot set it down", final=True)
-        where = self._destination(step, thing)
+        choices = self._destinations(step, thing)
         self._say(f"I go to put {called(thing)} {step.detail} {the(step.target or '')}.")
-        self._hands.place(thing.label, thing, where)
+        if not any(self._hands.place(thing.label, thing, where) for where in choices):
+            places = joined(called(where.place) for where in choices)
+            raise Setback(f"I see no room for {called(thing)} at {places}", final=True)
         if step.target and step.target not in SPOTS and not self._scene().rooms(step.target):
             self._note_doubt(job, step.target, self._object(step.target))
             self._referents.bind(step.target, self._object(step.target), keep=True)
@@ -190,30 +199,42 @@ class Errands:
         self._say(f"I go to {step}.")
         self._hands.operate(step, thing, inner if inner and inner.inside else None)
         self._note_doubt(job, name, self._memory.get(thing.id) or thing)
-        if name != job.name and step.skill in ("open", "close"):
-            job.ajar = [each for each in job.ajar if each != name] + [name] * (step.skill == "open")
-        else:
-            done = (state for state in job.states if SKILLS[state] == step.skill)
-            job.states.remove(next(done))
+        if name == job.name or step.skill not in ("open", "close"):
+            job.states.remove(next(s for s in job.states if SKILLS[s] == step.skill))
+        elif step.skill == "open" and name not in job.ajar:
+            job.ajar.append(name)
 
-    def _destination(self, step: Step, thing: Object) -> Destination:
-        scene, target = self._scene(), step.target or FORMER
+    def _close_again(self, job: _Errand, container: str) -> None:
+        """It was only opened on the way, so the goal does not depend on this."""
+        job.ajar.remove(container)
+        for _ in range(_CLOSINGS):
+            try:
+                self._operate(job, Step("close", container))
+                return
+            except Setback as setback:
+                self._say(f"{capital(str(setback))}.")
+        self._remarks.append(f"I may have left {the(container)} open.")
+
+    def _destinations(self, step: Step, thing: Object) -> list[Destination]:
+        """The best first."""
+        scene, target, here = self._scene(), step.target or FORMER, self._pilot.position
         if target in (FORMER, USUAL):
             then = self._then(target, thing)
-            where = then and whereto.at(scene, then)
+            choices = [whereto.at(scene, then)] if then else []
         elif target in (START, ASIDE):
-            point = self._start if target == START else np.append(self._pilot.position, 0)
-            where = whereto.nearest_top(scene, point, scene.tops)
+            choices = whereto.nearest_tops(
+                scene, self._start if target == START else here, scene.tops
+            )
         elif rooms := {room.id for room in scene.rooms(target)}:
             tops = [top for top in scene.tops if top.room and top.room.id in rooms]
-            where = whereto.nearest_top(scene, np.append(self._pilot.position, 0), tops)
+            choices = whereto.nearest_tops(scene, here, tops)
         elif step.detail == "near":
-            where = whereto.beside(scene, self._object(target))
+            choices = whereto.beside(scene, self._object(target))
         else:
-            where = whereto.on_or_in(scene, step.detail or "on", self._object(target))
-        if where is None:
+            choices = [whereto.on_or_in(scene, step.detail or "on", self._object(target))]
+        if not choices:
             raise Setback(f"I know of no surface {step.detail} {the(target)}", final=True)
-        return where
+        return choices
 
     def _then(self, target: str, thing: Object) -> Object | None:
         """The thing as it was in its usual or its former place."""
@@ -244,9 +265,7 @@ class Errands:
     def _wind_up(self, job: _Errand, worked: bool) -> None:
         """Close what was opened on the way, and keep in mind what the phrases meant."""
         for container in [*job.ajar]:
-            with suppress(Setback):
-                self._operate(job, Step("close", container))
-        job.doubts |= {f"{name}'s door": f"I could not close {the(name)}" for name in job.ajar}
+            self._close_again(job, container)
         scene, referents = self._scene(), self._referents
         for name in filter(None, (job.goal.target, job.name)):
             if thing := referents.bound(scene, name):
@@ -260,7 +279,7 @@ class Errands:
             self._config.critic
             and self._referents.fit(self._scene(), name, thing) < self._config.sure
         ):
-            job.doubts[name] = f"I took the steps, but am not sure that it was {the(name)}"
+            job.doubts[name] = f"I am not sure that it was {the(name)}"
         elif not self._referents.is_kept(name):
             job.doubts.pop(name, None)
 

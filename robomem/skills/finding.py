@@ -30,7 +30,9 @@ class Finder:
         config: QuestionConfig,
         rule: Rule,
         priors: RoomPriors,
+        sure: float,
     ) -> None:
+        self._sure, self._began = sure, patrol.pilot.robot.now()
         self._memory, self._patrol, self._referents = memory, patrol, referents
         self._config, self._rule, self._priors = config, rule, priors
 
@@ -38,11 +40,14 @@ class Finder:
         """What is likely to be where it was, or is shut away, is seen only by the next step."""
         robot, referents = self._patrol.pilot.robot, self._referents
         began, things = robot.now(), self._present(name)
-        if not things or self._needs_a_look(things[0], began):
+        if not any(map(self._convinces, things)) or self._needs_a_look(things[0], began):
             sought = Mention(words=Phrase.of(name).noun)
 
+            def meant(scene: Scene) -> list[Match]:
+                return [*filter(self._convinces, referents.candidates(scene, name))]
+
             def scene(memory: Memory, at: float) -> Scene:
-                return _Seeking(memory, at, sought, lambda s: referents.candidates(s, name))
+                return _Seeking(memory, at, sought, meant)
 
             search = Search(self._memory, self._patrol, self._config, self._rule, scene)
             for sentence in search.run(Query(kind="where", thing=sought), self._priors).steps:
@@ -52,6 +57,10 @@ class Finder:
             raise Setback(f"I cannot find {the(name)}", final=True)
         referents.bind(name, things[0])
         return things[0]
+
+    def _convinces(self, thing: Match) -> bool:
+        """A poor fit that was only just discovered is no reason to stop exploring."""
+        return thing.score >= self._sure or thing.first_seen.timestamp() < self._began
 
     def _needs_a_look(self, thing: Object, now: float) -> bool:
         at_hand = thing.inside or thing.state.get("held")

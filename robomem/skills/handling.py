@@ -54,7 +54,7 @@ class Hands:
 
     @property
     def holding(self) -> bool:
-        return bool(self._arm and self._arm.holding)
+        return self._arm.holding if self._arm else bool(self._pilot.observation.holding)
 
     def confirm(self, thing: Object, since: float) -> None:
         """Go and see that a thing is where the memory has it, unless it has been seen since."""
@@ -79,12 +79,13 @@ class Hands:
                 since = self._look(point)
                 critic.check_taken(self._scene(), thing, self.holding, since)
 
-    def place(self, words: str, thing: Object, where: Destination) -> None:
+    def place(self, words: str, thing: Object, where: Destination) -> bool:
+        """False if it sees no room there."""
         assert self._arm
         low, high = self._box(thing)
         size, views = high - low, list[View]()
         if not where.is_vessel and not self._survey(where, size, views):
-            raise Setback(f"I see no room for {called(thing)} at {called(where.place)}", final=True)
+            return False
         with self._trying("place", words, thing, where.place) as attempt:
             spots = self._spots(where, size, views)
             costs = _spot_costs(spots, where)
@@ -101,17 +102,17 @@ class Hands:
             if self._config.critic:
                 self._look(spot)
                 critic.check_set_down(thing, self.holding, [self._pilot.view], spot)
+        return True
 
     def operate(self, step: Step, thing: Object, toward: Object | None = None) -> None:
         """Apply a step's verb at a thing. Of a container, at the part that is before `toward`."""
-        points, fronts, costs = np.mean(self._box(thing), axis=0)[None], None, None
-        if step.skill in ("open", "close"):
-            points, fronts, costs = self._faces(thing, toward)
+        points, fronts, costs = self._faces(thing, toward)
+        has_door = step.skill in ("open", "close")
         with self._trying(step.skill, step.target or step.object, thing, thing) as attempt:
             reach = self._config.arm.verb_reach
-            point = self._go(attempt, thing, points, reach, costs, fronts).point
+            point = self._go(attempt, thing, points, reach, costs * has_door, fronts).point
             since = self._look(point)
-            point = point if fronts is None else _on_the_surface(self._pilot.view, point)
+            point = _on_the_surface(self._pilot.view, point) if has_door else point
             if self._config.critic:
                 critic.check_seen(self._scene(), thing, since)
             outcome = self._pilot.run(Interact(step.verb, self._pilot.in_world(point)))
@@ -165,7 +166,9 @@ class Hands:
         stand = choose_stand(pilot.occupancy, pilot.routes(), points, reach, costs)
         if stand is None:
             self._patrol.inspect(points.mean(axis=0))  # the floor there may not have been seen
-            raise Setback(f"I find no place from which to reach {called(thing)}")
+            stand = choose_stand(pilot.occupancy, pilot.routes(), points, reach, costs)
+        if stand is None:
+            raise Setback(f"I find no place from which to reach {called(thing)}", final=True)
         attempt.stand = stand
         pilot.travel(stand.xy)
         if (

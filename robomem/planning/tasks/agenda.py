@@ -6,11 +6,10 @@ from dataclasses import replace
 from robomem.errors import InputError
 from robomem.perception.vocabulary import plain
 from robomem.planning.tasks.destination import Move, way_to
-from robomem.planning.tasks.goal import TREATMENTS, Goal, State
+from robomem.planning.tasks.goal import ANOTHER, TREATMENTS, Goal, State
 from robomem.planning.tasks.lexicon import APPLIANCES, in_or_on, is_a, is_vessel
 from robomem.planning.tasks.phrases import Named
 
-_OTHER = "other "
 _OF_A_VESSEL = "lid|handle|rim|stripe|label|pattern|water|coffee|tea|milk|soup"  # describe it
 
 
@@ -76,15 +75,19 @@ class Agenda:
         return goals
 
     def _find(self, thing: Named, place: str | None) -> list[int]:
-        for index in (meant := [] if thing.other else self._meant(thing)):
+        meant = [] if thing.other else self._meant(thing)
+        if meant and _is_another(thing, place, self.goals[meant[-1]]):
+            meant, thing = [], replace(thing, other=True)
+        for index in meant:
             self.treat(index, thing.states)
             goal = self.goals[index]
             self.goals[index] = replace(goal, count=max(goal.count, thing.count))
         if meant:
             return meant
         words = thing.words or self.goals[self._topic_for("another")[-1]].object
-        if thing.other and any(_is_same(words, goal.object) for goal in self.goals):
-            words = _OTHER + words.removeprefix(_OTHER)
+        words = ANOTHER.sub("", words)
+        if thing.other and (alike := {g.object for g in self.goals if _is_same(words, g.object)}):
+            words = f"other {words}" if len(alike) == 1 else f"other ({len(alike)}) {words}"
         every = thing.every or words == "them"
         goal = Goal(
             words, max(thing.count, 1 + every), thing.states, None, None, place, None, every
@@ -113,6 +116,14 @@ class Agenda:
         return self.topic
 
 
+def _is_another(thing: Named, place: str | None, earlier: Goal) -> bool:
+    """Than one that has its place to go: "a mug" again, or "the mug" from somewhere else."""
+    if not earlier.target or thing.states or _served(earlier) or thing.words in ("it", "them", ""):
+        return False
+    elsewhere = place and earlier.object_place not in (None, place) and earlier.target not in place
+    return thing.indefinite or bool(elsewhere)
+
+
 def _served(goal: Goal) -> list[State]:
     """What a stay on the way was for: the fridge cools. A sink does not wash unasked."""
     return [
@@ -125,7 +136,8 @@ def _served(goal: Goal) -> list[State]:
 
 def _repeats(goal: Goal, earlier: Goal) -> bool:
     """Whether it asks the same for another such thing."""
-    return goal == replace(earlier, object=_OTHER + earlier.object, count=goal.count)
+    another = goal.object != earlier.object == ANOTHER.sub("", goal.object)
+    return another and goal == replace(earlier, object=goal.object, count=goal.count)
 
 
 def _is_same(words: str, earlier: str) -> bool:

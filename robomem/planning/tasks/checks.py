@@ -11,6 +11,7 @@ from robomem.planning.tasks import whereto
 from robomem.planning.tasks.config import TaskConfig
 from robomem.planning.tasks.critic import out_of_grasp
 from robomem.planning.tasks.goal import FORMER, SPOTS, USUAL, Goal
+from robomem.planning.tasks.lexicon import encloses, is_room, is_vessel
 from robomem.planning.tasks.plan import Plan
 from robomem.planning.tasks.referents import Phrase, Referents, described
 from robomem.planning.tasks.steps import needs_the_gripper, the
@@ -39,30 +40,51 @@ def check_phrases(
     meant: dict[str, Object] = {}
     handled: set[str] = set()
     for goal in plan.goals:
-        for name, place in _phrases(goal, scene):
-            if name not in referents.places:
-                referents.places[name] = place
-                several = name == goal.object and (goal.count > 1 or goal.every)
-                if thing := _meant(scene, referents, name, config, several):
-                    meant[name] = thing
-        if (thing := meant.get(goal.object)) and needs_the_gripper(goal):
+        referents.begin(goal)
+        _check_target(scene, goal)
+        things = {
+            name: _meant(scene, referents, goal, name, config) for name in _phrases(goal, scene)
+        }
+        for name, place in ((goal.object, goal.object_place), (goal.target, goal.target_place)):
+            if name and (found := things.get(name)) and meant.setdefault(name, found) != found:
+                meant[f"{name} {place}"] = found
+        if (thing := things[goal.object]) and needs_the_gripper(goal):
             alone = len(referents.candidates(scene, goal.object)) == 1
             if pinches and alone and (why := out_of_grasp(scene, thing, config.arm)):
                 raise InputError(f"That cannot be done: {why}.", "Check which thing is meant.")
         _check_spot(scene, goal, thing, goal.object in handled)
         handled.add(goal.object)
+    referents.begin(None)
     return meant
 
 
-def _phrases(goal: Goal, scene: Scene) -> Iterator[tuple[str, str | None]]:
-    yield goal.object, goal.object_place
+def _phrases(goal: Goal, scene: Scene) -> Iterator[str]:
+    yield goal.object
     if goal.target and goal.target not in SPOTS and not scene.rooms(goal.target):
-        yield goal.target, goal.target_place
+        yield goal.target
+
+
+def _check_target(scene: Scene, goal: Goal) -> None:
+    vocabulary, target = scene.memory.vocabulary, goal.target or ""
+    if target in SPOTS or is_room(target) or not (noun := vocabulary.noun(target)):
+        return
+    entry = vocabulary[noun]
+    hollow = (
+        is_vessel(target) or encloses(target) or entry.kinds & {"container", "bag", "appliance"}
+    )
+    if entry.role in ("background", "person"):
+        why = "things are set down on furniture only"
+    elif goal.relation == "in" and entry.role == "thing" and not hollow:
+        why = f"nothing goes in {the(target)}"
+    else:
+        return
+    raise InputError(f"That cannot be done: {why}.", "Name another place.")
 
 
 def _meant(
-    scene: Scene, referents: Referents, name: str, config: TaskConfig, several: bool
+    scene: Scene, referents: Referents, goal: Goal, name: str, config: TaskConfig
 ) -> Object | None:
+    several = name == goal.object and (goal.count > 1 or goal.every)
     phrase, things = Phrase.of(name), referents.candidates(scene, name)
     if phrase.unread:
         raise InputError(
@@ -78,7 +100,9 @@ def _meant(
             f"{joined(described(scene, thing) for thing in rivals)}.",
             f'Say which, or say "any {name}" if that is all one.',
         )
-    if phrase.points_back:  # before the robot's own deeds give it another meaning
+    if phrase.points_back and not referents.is_kept(
+        name
+    ):  # before the robot's own deeds give it another meaning
         for number, thing in reversed([*enumerate(things)]):
             referents.turn(name, number)
             referents.bind(name, thing)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from robomem.errors import InputError
-from robomem.planning.tasks.goal import FORMER, START, USUAL, Goal, Relation
+from robomem.planning.tasks.goal import ASIDE, FORMER, START, USUAL, Goal, Relation
 from robomem.planning.tasks.lexicon import encloses, in_or_on, is_a, is_room, is_vessel
 from robomem.planning.tasks.orders import Order
 from robomem.planning.tasks.phrases import Place, check_noun, split
@@ -15,6 +15,7 @@ _SPOTS = {
     r"(?: is| are| goes| go)?|(?:its|their|the) (?:usual|normal|proper) (?:place|spot)s?)",
     FORMER: r" ?\b(?:(?:to|in) )?(?:where (?:it was|they were|you (?:found|got) (?:it|them))"
     r"(?: before| from)?|(?:its|their|the) (?:original |old |former )?(?:place|spot)s?\b)",
+    START: r" ?\b(?:next to|near|by|beside|in front of) (?:me|us)\b",
 }
 
 
@@ -71,8 +72,13 @@ def without_spot(order: Order) -> tuple[str, str | None]:
         return rest, USUAL
     if order.act == "return" or "back" in rest.split():
         return rest, FORMER
-    to_me = order.verb in ("bring", "fetch") or re.search(r"\b(?:me|us|here)\b", rest)
-    return rest, START if to_me else None
+    if order.verb in ("bring", "fetch") or is_for_me(order):
+        return rest, START
+    return rest, ASIDE if order.act == "put" and "down" in rest.split() else None
+
+
+def is_for_me(order: Order) -> bool:
+    return bool(re.search(r"\b(?:me|us|here)\b", order.rest))
 
 
 def way_to(spot: str | None, source: str | None) -> Move:
@@ -83,7 +89,7 @@ def way_to(spot: str | None, source: str | None) -> Move:
         first, *rest = places
         if first.link in ("in", "on"):
             return Move(_relation(first), first.noun, locate(rest))
-    return Move("near" if spot == START else "in", spot)
+    return Move("near" if spot == START else "on" if spot == ASIDE else "in", spot)
 
 
 def locate(places: Sequence[Place]) -> str | None:
@@ -104,7 +110,7 @@ def _destination(order: Order, places: Sequence[Place]) -> int | None:
     links = [place.link for place in places]
     if "to" in links:
         return links.index("to")
-    if order.act == "take":
+    if order.act == "take" or is_for_me(order):
         return None
     possible = [i for i, link in enumerate(links) if link in ("in", "on", "near")]
     solid = [i for i in possible if links[i] != "near" and not is_room(places[i].noun)]

@@ -1,5 +1,6 @@
 """What an instruction asks for, as plain values."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,6 +13,8 @@ FORMER, USUAL, START = "former place", "usual place", "starting place"
 ASIDE = "nearest top"
 """Where the robot sets down what is in its way."""
 SPOTS = FORMER, USUAL, START, ASIDE
+ANOTHER = re.compile(r"^other (?:\(\d+\) )?")
+"""What sets a second or a later thing apart from the first that has its noun."""
 EARLIER = "thing spoken of"
 """The target "it", if that points back to before the instruction."""
 

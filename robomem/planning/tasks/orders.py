@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import takewhile
+from typing import get_args
 
 from robomem.errors import InputError
 from robomem.planning.language.clauses import ASKS
 from robomem.planning.language.spoken import COUNTED
+from robomem.planning.tasks.goal import State
 from robomem.planning.tasks.lexicon import (
     ADJECTIVES,
     CUTS,
@@ -82,7 +84,8 @@ def orders(instruction: str) -> list[Order]:
         elif so_far and join in (",", "then") and _moves_on(words[index:], so_far):
             found.append(("put", so_far := ["it", word]))
         elif so_far and join in (",", "and", "then") and _goes_elsewhere(words[index:], so_far):
-            found.append(("put", so_far := [word]))
+            found.append(_elided(*found[-1], word))
+            so_far = found[-1][1]
         elif so_far is not None:
             so_far.append(word)
         elif word not in _JOINS:
@@ -139,6 +142,13 @@ def _goes_elsewhere(words: list[str], so_far: list[str]) -> bool:
         and all(any(map(_GOES_ON.fullmatch, part)) for part in (so_far, clause))
         and not {"between", "by", "near", "next", "with"} & {*so_far}
     )
+
+
+def _elided(verb: str, rest: list[str], word: str) -> tuple[str, list[str]]:
+    """The start of an order that leaves out its verb, after one with this verb and these words."""
+    if VERBS[verb] == "turn":
+        return verb, [*[each for each in rest if each in ("on", "off")][:1], word]
+    return verb if VERBS[verb] in get_args(State) else "put", [word]
 
 
 def _trimmed(words: list[str]) -> list[str]:

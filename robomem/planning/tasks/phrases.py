@@ -62,6 +62,7 @@ class Named:
     states: tuple[State, ...] = ()
     every: bool = False
     other: bool = False
+    indefinite: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,8 +147,9 @@ def _named(phrase: str, vocabulary: Vocabulary) -> Named:
         states.insert(0, "sliced")
     if noun:
         noun = check_noun(" ".join([noun, *history]))
+    indefinite = bool(re.match(r"(?:an?|one) ", phrase))
     every = every or (plural and count is None and not cut)
-    return Named(noun, count or 1 + every, tuple(dict.fromkeys(states)), every, other)
+    return Named(noun, count or 1 + every, tuple(dict.fromkeys(states)), every, other, indefinite)
 
 
 def _amount(words: list[str]) -> tuple[int | None, bool, bool, list[str]]:

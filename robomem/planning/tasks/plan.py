@@ -1,11 +1,13 @@
 """An instruction's goals and steps, once it is known that they can be met."""
 
+import re
 from dataclasses import dataclass, field
 
 from robomem.errors import InputError
 from robomem.memory.objects import Object
 from robomem.perception.vocabulary import Vocabulary, plain
 from robomem.planning.tasks.goal import Goal
+from robomem.planning.tasks.lexicon import is_room
 from robomem.planning.tasks.reading import read
 from robomem.planning.tasks.steps import Step, needs_the_gripper, steps_of
 
@@ -57,12 +59,21 @@ def _obstacle(goal: Goal, vocabulary: Vocabulary) -> str | None:
     """Of things that the vocabulary knows. Anything is believed of the others."""
     if goal.relation != "near" and goal.target and plain(goal.target) == plain(goal.object):
         return f"the {goal.object} cannot be put {goal.relation} itself"
+    if re.match(r"(?:some|any|every)thing\b|stuff$", goal.object):
+        return f'"{goal.object}" does not say what kind of thing is meant'
+    if is_room(goal.object):
+        return f"the {goal.object} is a place, and no thing"
     if (noun := vocabulary.noun(goal.object)) is None:
         return None
     entry = vocabulary[noun]
     fixed = entry.role in ("furniture", "fixture") and entry.size[0] >= _CARRIED_M
     if needs_the_gripper(goal) and (fixed or entry.role in ("person", "background")):
         return f"the {goal.object} is not a thing that the robot can carry"
+    passive = entry.role == "furniture" and not entry.device
+    if passive and {*goal.states} & {"on", "off"} and entry.kinds & {"seat", "table"}:
+        return f"the {goal.object} has no switch"
+    if passive and {*goal.states} & {"open", "closed"} and "seat" in entry.kinds:
+        return f"the {goal.object} has no door or drawer"
     is_food = "food" in entry.kinds
     if "sliced" in goal.states and entry.kinds - {plain(noun).rpartition(" ")[2]} and not is_food:
         return f"the {goal.object} is no food, and cannot be sliced"

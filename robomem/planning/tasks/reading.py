@@ -71,11 +71,15 @@ class _Reader:
 
     def _operate(self, rest: str, state: State) -> None:
         phrase, places = split(rest)
+        states, self.waiting = (*self.waiting, state), []
+        if not (phrase or self._device or self.agenda.topic):
+            self.waiting = list(states)
+            return
         for thing in self._things(phrase):
             words = thing.words
             if words in ("it", "them", "") or (words == "door" and self._device):
                 words = self._device or self.agenda.goals[self.agenda.name([thing], None)[0]].object
-            goal = Goal(words, thing.count, (state,), None, None, locate(places), None, thing.every)
+            goal = Goal(words, thing.count, states, None, None, locate(places), None, thing.every)
             self.agenda.goals.append(goal)
             self._device = words
 
@@ -98,6 +102,8 @@ class _Reader:
         move = move_of(order, [self._resolved(place) for place in places])
         if not (move.relation or spot or order.act == "take" or order.verb == "move"):
             raise order.refusal("does not say where")
+        if order.verb in ("give", "hand") and move.target:
+            raise order.refusal("needs the robot to know a person, and it only finds things")
         subjects = agenda.name(self._things(phrase), move.source)
         if move.contents:
             agenda.fill(subjects[-1], self._things(move.contents), move.contents)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from robomem.memory.appearance import COLORS
 from robomem.memory.holding import carried
@@ -12,13 +13,12 @@ from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
 from robomem.planning.language.spoken import COUNTED
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.advice import Adviser
-from robomem.planning.tasks.goal import EARLIER
+from robomem.planning.tasks.goal import ANOTHER, EARLIER, Goal
 
 _HISTORY = re.compile(r"(?P<noun>.+?) (?P<who>you|i|we) (?P<deed>.+)")
 _MOVED = re.compile(
     r"(?:(?:just|last|have|had) )*(?:moved|brought|fetched|carried|put|placed|picked|took|left|set)"
 )
-_NOT_A_NOUN = re.compile(r"^(?:other )|^one$|\bone$| slice$")
 _OF_A_COLOR = 0.2  # the least probability of a colour that is named
 _RIVAL = 0.6  # of the best score, from which another object may be what is meant
 _SURE_COLOR = 0.6
@@ -44,7 +44,7 @@ class Phrase:
             return cls("it")
         past = _HISTORY.fullmatch(name)
         words = past["noun"] if past else name
-        noun = _NOT_A_NOUN.sub(lambda m: ANYTHING if m[0] == "one" else "", words)
+        noun = re.sub(r"\bone$", ANYTHING, ANOTHER.sub("", words).removesuffix(" slice"))
         if not past:
             return cls(noun)
         if _MOVED.match(past["deed"]):
@@ -57,6 +57,12 @@ class Phrase:
         return self.noun in PRONOUNS or self.mover is not None
 
 
+class _Key(NamedTuple):
+    name: str
+    place: str | None
+    turn: int
+
+
 class Referents:
     """Within one instruction a phrase keeps its object. A goal's things take turns under it."""
 
@@ -65,14 +71,28 @@ class Referents:
     ) -> None:
         self._instruction, self._robot = instruction.lower(), robot
         self._adviser, self._short_term = adviser, short_term
-        self._bound: dict[tuple[str, int], str] = {}
-        self._kept: set[tuple[str, int]] = set()
+        self._bound: dict[_Key, str] = {}
+        self._kept: set[_Key] = set()
         self._turns: dict[str, int] = {}
+        self._places: dict[str, str | None] = {}
         self._passed_over: set[str] = set()
-        self.places: dict[str, str | None] = {}
-        """Where each is said to be."""
+
+    def begin(self, goal: Goal | None) -> None:
+        """Until the next goal, its phrases mean what it says. With None, no goal has been read.
+
+        A phrase with another place is another thing, and one with none is the thing last meant.
+        """
+        self._turns = {}
+        if goal is None:
+            self._places = {}
+            return
+        said = {goal.target: goal.target_place, goal.object: goal.object_place}
+        self._places |= {name: place for name, place in said.items() if name and place}
+        if not self._short_term:
+            self._bound, self._kept = {}, set()
 
     def turn(self, name: str, number: int) -> None:
+        """Go on to another of a goal's things."""
         self._turns[name] = number
 
     def bind(self, name: str, thing: Object, *, keep: bool = False) -> None:
@@ -89,11 +109,6 @@ class Referents:
             if for_good:
                 self._passed_over.add(thing)
 
-    def end_goal(self) -> None:
-        self._turns.clear()
-        if not self._short_term:
-            self._bound, self._kept = {}, set()
-
     def bound(self, scene: Scene, name: str) -> Object | None:
         thing = self._bound.get(self._key(name))
         return scene.memory.get(thing) if thing else None
@@ -104,6 +119,13 @@ class Referents:
             return _itself_or_its_double(scene, thing)
         taken = self._taken(scene, name)
         return [t for t in self._fitting(scene, name) if t.id not in taken]
+
+    def has_more(self, scene: Scene, name: str) -> bool:
+        """Whether it fits a present thing that has not had its turn."""
+        own = self.bound(scene, name)
+        things = self._fitting(scene, name)
+        taken = self._taken(scene, name) | {own and own.id}
+        return any(thing.status == "present" and thing.id not in taken for thing in things)
 
     def fit(self, scene: Scene, name: str, thing: Object) -> float:
         """How well an object fits a phrase now, from 0 to 1, wherever it is."""
@@ -142,7 +164,7 @@ class Referents:
         phrase = Phrase.of(name)
         if phrase.points_back and not self._short_term:
             return []
-        things = _named(scene, phrase.noun, self.places.get(name), placed)
+        things = _named(scene, phrase.noun, self._places.get(name), placed)
         if phrase.mover:
             moved = self._moved(scene, phrase.mover)
             by_id = {thing.id: thing for thing in things}
@@ -150,7 +172,7 @@ class Referents:
         for experience, similarity in self._adviser.meanings(name):
             meant = scene.memory.get(experience.attempt.thing)
             if meant and similarity == 1 and meant.id not in {thing.id for thing in things}:
-                things += [] if self.places.get(name) else [Match.of(meant, experience.utility)]
+                things += [] if name in self._places else [Match.of(meant, experience.utility)]
         favoured = [] if self.is_any(name) else self._favoured(scene, name)
         return sorted(
             things,
@@ -177,13 +199,18 @@ class Referents:
 
     def _taken(self, scene: Scene, name: str) -> set[str]:
         """By the phrase's other turns, and for "the other mug" by "the mug"."""
-        names, own = (name, name.removeprefix("other ")), self._key(name)
-        others = [t for key, t in self._bound.items() if key[0] in names and key != own]
+        own = self._key(name)
+        base = ANOTHER.sub("", name)
+        others = [
+            thing
+            for key, thing in self._bound.items()
+            if key != own and (key[:2] == own[:2] or (name != base == ANOTHER.sub("", key.name)))
+        ]
         things = (scene.memory.get(thing) for thing in (*others, *self._passed_over))
         return {thing.id for thing in things if thing}
 
-    def _key(self, name: str) -> tuple[str, int]:
-        return name, self._turns.get(name, 0)
+    def _key(self, name: str) -> _Key:
+        return _Key(name, self._places.get(name), self._turns.get(name, 0))
 
 
 def _named(scene: Scene, noun: str, place: str | None, placed: bool) -> list[Match]:

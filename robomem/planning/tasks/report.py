@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from robomem.memory.objects import Object
-from robomem.planning.recall.answer import capital, joined
-from robomem.planning.tasks.goal import SPOTS, Goal
+from robomem.planning.language.query import PRONOUNS
+from robomem.planning.recall.answer import called, capital, joined
+from robomem.planning.tasks.goal import FORMER, USUAL, Goal
 from robomem.planning.tasks.steps import the
 
 
@@ -39,26 +40,23 @@ class Report:
     replans: int
 
 
-def summary(reports: Sequence[GoalReport], load: str | None) -> str:
-    """`load` is what the gripper still holds."""
-    sentences = [
-        f"Done: {_wanted(report)}."
-        if report.done
-        else f"Not done: {_wanted(report)}. {capital(report.reason or '')}."
-        for report in reports
-    ]
-    asked = reports[-1].done and reports[-1].goal.relation == "held"
-    return " ".join(sentences + [f"I still hold {load}."] * bool(load and not asked))
+def summary(reports: Sequence[GoalReport], remarks: Sequence[str]) -> str:
+    return " ".join([*map(_sentences, reports), *remarks])
 
 
-def _wanted(report: GoalReport) -> str:
-    goal = report.goal
-    amount = "every" if goal.every else f"{goal.count} x"
-    subject = (
-        the(goal.object) if goal.count == 1 or goal.object == "them" else f"{amount} {goal.object}"
-    )
-    place = "in the gripper" if goal.relation == "held" else ""
+def _sentences(report: GoalReport) -> str:
+    goal, several = report.goal, report.goal.count > 1 and not report.goal.every
+    subject = f"{goal.count} x {goal.object}" if several else the(goal.object)
+    if goal.object in PRONOUNS and report.objects:
+        subject = joined(map(called, report.objects))
+    elif goal.every:
+        subject = f"every {goal.object}"
+    place = "in the gripper" if goal.relation == "held" else None
     if goal.target:
-        article = "its" if goal.target in SPOTS[:2] else "the"
-        place = f"{goal.relation} {article} {goal.target}"
-    return f"{subject} {joined(filter(None, (*goal.states, place)))}"
+        target = f"its {goal.target}" if goal.target in (FORMER, USUAL) else the(goal.target)
+        place = " ".join(filter(None, (goal.relation, target, goal.target_place)))
+    wanted = joined(filter(None, (*goal.states, place)))
+    if report.done:
+        return f"Done: {subject} {'are' if several else 'is'} {wanted}."
+    why = capital(report.reason or "")
+    return f"Not done: {subject} {'were' if several else 'was'} to be {wanted}. {why}."

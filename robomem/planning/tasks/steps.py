@@ -106,7 +106,7 @@ def errand(goal: Goal, name: str, states: Sequence[State], situation: Situation)
 
 
 def _visit(name: str, place: str | None = None) -> list[Step]:
-    return [Step("find", name, place), Step("go", name)][name in SPOTS :]
+    return [Step("go", name)] if name in SPOTS else [Step("find", name, place), Step("go", name)]
 
 
 def _operate(name: str, state: State) -> Step:

@@ -17,6 +17,7 @@ from robomem.planning.tasks.lexicon import shuts
 
 _ROUND = 0.35  # metres round a remembered place or a neighbour within which a spot will do
 _SLACK = 0.07  # metres by which a remembered height may be off
+_CHOICES = 3  # tops that are tried, where any will do
 _MOVED = 0.15  # metres from which a position is another place
 
 
@@ -53,12 +54,12 @@ def on_or_in(scene: Scene, relation: str, target: Object) -> Destination:
     return Destination(target, low, np.add(high, (0, 0, _SLACK)))
 
 
-def beside(scene: Scene, target: Object) -> Destination | None:
-    """On what a thing stands on. By furniture, on the nearest top, if one is near."""
+def beside(scene: Scene, target: Object) -> list[Destination]:
+    """On what a thing stands on. By furniture, on the tops that are near it."""
     if scene.memory.vocabulary[target.label].role == "thing":
-        return at(scene, target)
+        return [at(scene, target)]
     tops = [top for top in scene.tops if top.id != target.id and gap(top, target) < 2 * NEAR]
-    return nearest_top(scene, np.mean(_box(scene, target), axis=0), tops)
+    return nearest_tops(scene, np.mean(_box(scene, target), axis=0), tops)
 
 
 def at(scene: Scene, thing: Object) -> Destination:
@@ -74,13 +75,13 @@ def at(scene: Scene, thing: Object) -> Destination:
     return Destination(place or thing, low, high, foot)
 
 
-def nearest_top(scene: Scene, point: Array, tops: list[Object]) -> Destination | None:
+def nearest_tops(scene: Scene, point: Array, tops: list[Object]) -> list[Destination]:
     choices = [on_or_in(scene, "on", top) for top in tops]
     choices = [
         Destination(d.place, d.low, d.high, np.clip([*point[:2], d.centre[2]], d.low, d.high))
         for d in choices
     ]
-    return min(choices, key=lambda d: np.linalg.norm((d.centre - point)[:2]), default=None)
+    return sorted(choices, key=lambda d: math.dist(d.centre[:2], point[:2]))[:_CHOICES]
 
 
 def formerly(scene: Scene, thing: Object) -> Object | None:

@@ -11,6 +11,8 @@ from robomem.errors import InputError
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.metrics import Share
 from robomem.evaluation.suite import OURS, Suite, Variant
+from robomem.memory.memory import Memory
+from robomem.memory.objects import Object
 from robomem.policy.target import Target
 from robomem_sim.home.robot import HomeRobot
 from robomem_sim.home.tasks import DELAY_S, PUZZLES, TASKS, playing, servo
@@ -19,7 +21,9 @@ from robomem_sim.home.tasks.workshop import Workshop
 
 LATE = 3  # times the longest delay in training
 _SURVEY_PX = 640, 480
-_LEAST_FIT = 0.001  # the instruction says that the thing is there, so the likeliest is taken
+_LARGEST_M = 0.35  # of a thing that a gripper might take
+# The instruction says that the thing is there, so one glimpse and the least likeness will do.
+_CREDULOUS = {"search": {"min_score": 1e-6}, "tracks": {"min_evidence": 0.0}}
 _TRIALS = {task: (task, DELAY_S) for task in TASKS} | {
     f"{task}_late": (task, LATE * DELAY_S) for task in PUZZLES
 }
@@ -90,15 +94,23 @@ def _record(
     truth = playing.true_record(robot, trial.subject)
     if episode.config.perception == "oracle":
         return truth
-    search = episode.base_config.search.model_copy(update={"min_score": _LEAST_FIT})
-    config = episode.base_config.model_copy(update={"policy": None, "search": search})
+    base = episode.base_config
+    sections = {key: getattr(base, key).model_copy(update=own) for key, own in _CREDULOUS.items()}
+    config = base.model_copy(update={"policy": None, **sections})
     memory = episode.open_memory(name, config)
     agent, (scene, postures) = Agent(memory, up=robot.up), trial.survey
     robot.set_cameras(("head",), *_SURVEY_PX)
     for posture in postures:
         shop.begin(scene, posture)
         agent.observe(robot.observe(), attention="close")
-    found = memory.find(trial.subject.label, limit=1)
-    off = np.subtract(found[0].position, truth.position).round(3).tolist() if found else None
+    found = _likeliest(memory, trial.subject.label)
+    off = np.subtract(found.position, truth.position).round(3).tolist() if found else None
     episode.details[name] = {"record_error": off}
-    return Target(found[0].position, found[0].size) if found else None
+    return Target.of(found) if found else None
+
+
+def _likeliest(memory: Memory, label: str) -> Object | None:
+    """The best small match; or else the small thing whose name is least sure."""
+    things = [t for t in memory.objects() if memory.vocabulary[t.label].role == "thing"]
+    ranked = [*memory.find(label), *sorted(things, key=lambda thing: thing.confidence)]
+    return next((thing for thing in ranked if max(thing.size) < _LARGEST_M), None)

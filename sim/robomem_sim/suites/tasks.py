@@ -64,7 +64,7 @@ class Tasks(Suite):
         chore = Chores(home, load_vocabulary(episode.config.vocabulary), rng).draw(kind, turn)
         if chore is None:
             return dict.fromkeys(metric.name for metric in self.metrics)
-        mishap = MISHAPS[turn % 3] if (seed + turn + turn // 3) % 3 == 0 else None
+        mishap = str(rng.choice(MISHAPS)) if (seed + turn + turn // 3) % 3 == 0 else None
         episode.details.update(kind=kind, form=chore.form, says=chore.says, mishap=mishap)
         sitting = _Sitting(episode, robot, episode.open_memory(), home, chore, mishap, seed)
         first = sitting.attempt()
