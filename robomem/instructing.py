@@ -59,7 +59,8 @@ class Instructor:
         memory, robot, config = self._memory, self._robot, self._config.tasks
         scene = Scene(memory, robot.now() if robot else latest_time(memory.store) or 0)
         plan = _plan(instruction, self._planner, memory.vocabulary, robot, scene.present)
-        referents = Referents(instruction, robot and robot.name, self._adviser, config.short_term)
+        name = robot.name if robot else None
+        referents = Referents(instruction, name, self._adviser, config.short_term)
         pinches = robot is not None and "pick" not in verbs_of(robot)
         meant = checks.check_phrases(plan, scene, referents, config, pinches)
         return replace(plan, objects=meant), referents

@@ -147,21 +147,23 @@ def test_a_failed_grasp_is_tried_again_from_another_side(wake):
     assert math.dist(first, second) > 0.25
 
 
-@pytest.mark.parametrize("experience", [True, False])
-def test_a_side_that_failed_is_avoided_on_another_day(wake, experience):
-    failed = []
-
-    def fumbles(robot, command):
-        failed[:] = failed or [robot.xy]
-        return command.verb == "pick" and math.dist(robot.xy, failed[0]) < 0.2
-
-    successes = []
-    for _ in range(2):
+def test_a_side_that_failed_is_avoided_on_another_day(wake):
+    def stand(experience):
         agent, robot = wake(settings={"tasks.experience": experience, "tasks.tries": 1})
-        robot.fumbles = fumbles
-        successes.append(agent.do("Pick up the mug").success)
-    assert successes == [False, experience]
-    assert bool(agent.memory.experiences.all()) == experience
+        agent.memory.store.rows("DELETE FROM experiences")
+        for each in failures:
+            agent.memory.experiences.add(each.time.timestamp(), each.attempt, each.failure)
+        robot.fumbles = lambda *_: True
+        agent.do("Pick up the mug")
+        return robot.done[0][1], agent.memory.experiences.all()
+
+    failures = []
+    assert stand(False)[1] == []
+    first, failures = stand(True)
+    assert [each.failure for each in failures] == ["I failed to grasp the mug"]
+    (heedless, _), (heedful, learned) = stand(False), stand(True)
+    assert math.dist(heedless, first) < 0.15 < math.dist(heedful, first)
+    assert (learned[0].uses, learned[0].utility) == (1, 0.35)
 
 
 def test_it_gives_up_and_says_what_was_and_was_not_done(wake):
@@ -251,14 +253,18 @@ def test_one_noun_with_two_places_means_two_things(wake):
 def test_the_other_skills_are_the_robots_verbs(wake):
     agent, robot = wake()
     agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "refrigerator")
-    report = agent.do("Chill the mug, then open the fridge and switch on the book")
-    assert report.success
-    assert [verb for verb, _ in robot.done] == ["pick", "cool", "place", "open", "switch on"]
+    report = agent.do("Chill the mug, then switch on the book and open the fridge")
+    assert [goal.reason for goal in report.goals] == [
+        None,
+        None,
+        "the refrigerator does not look open",
+    ]
+    assert [verb for verb, _ in robot.done] == ["pick", "cool", "place", "switch on", *["open"] * 4]
     assert math.dist(robot.block("mug").base, MUG.base) < 0.1
 
 
 def test_an_interruption_leaves_the_robot_still(wake):
-    agent, robot = wake()
+    agent, robot = wake(settings={"tasks.critic": False})  # the stage's doors never move
     agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "cabinet")
 
     def interrupt(step):

@@ -143,7 +143,8 @@ class Hands:
             failure = setback
         if (stand := attempt.stand) and not (failure and failure.by_chance):
             made = self._adviser.attempt(skill, words, thing, place, stand.point, stand.xy)
-            self._adviser.learn(self._now(), made, failure and str(failure), advice.recalled)
+            why = str(failure) if failure else None
+            self._adviser.learn(self._now(), made, why, advice.recalled)
             self._failed += [(skill, stand.point, made.side)] if failure else []
         if failure:
             raise failure

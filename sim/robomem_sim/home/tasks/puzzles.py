@@ -150,6 +150,7 @@ class TouchInOrder(_OnATop):
 
     phrases = ("touch them in the order shown", "tap the things in the same order")
     _TURN_STEPS = _MOVING_STEPS + 4
+    _pressed = 0  # steps for which the latest touch has lasted
 
     def show(self, step: int) -> None:
         turn, moment = divmod(step - self._first, self._TURN_STEPS)
@@ -177,5 +178,4 @@ class TouchInOrder(_OnATop):
         chosen = [*things, *self._shop.cups][:3]
         placed = self._arrange(chosen, 3 * self._TURN_STEPS - 3, tapped=True)
         self._order, self._touched = [placed[i] for i in self._rng.permutation(len(placed))], 0
-        self._pressed = 0  # steps for which the latest touch has lasted
         return bool(placed)
