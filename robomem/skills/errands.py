@@ -9,16 +9,16 @@ from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
 from robomem.planning.recall.answer import called, capital, joined
 from robomem.planning.recall.scene import Scene
-from robomem.planning.tasks import critic, whereto
+from robomem.planning.tasks import critic
 from robomem.planning.tasks.advice import Adviser
 from robomem.planning.tasks.config import TaskConfig
 from robomem.planning.tasks.critic import Setback
-from robomem.planning.tasks.goal import ASIDE, FORMER, SPOTS, START, USUAL, Goal, State
+from robomem.planning.tasks.goal import FORMER, Goal, State
+from robomem.planning.tasks.places import Places, is_an_object
 from robomem.planning.tasks.plan import Plan
 from robomem.planning.tasks.referents import Referents
 from robomem.planning.tasks.report import GoalReport, Report, summary
 from robomem.planning.tasks.steps import SKILLS, Situation, Step, errand, name_of, the
-from robomem.planning.tasks.whereto import Destination
 from robomem.skills.finding import Finder
 from robomem.skills.handling import Hands
 from robomem.skills.motion import Pilot
@@ -55,10 +55,8 @@ class Errands:
         self._referents, self._adviser, self._config = referents, adviser, config
         self._situation, self._said, self._replans = Situation(), list[str](), 0
         self._remarks: list[str] = []
-        self._load = holding.held if hands.holding else None
-        self._origins: dict[str, Object] = {}
-        """Each thing that has been taken, by its id, as it stood where "back" is."""
-        self._start, self._began = pilot.position, pilot.robot.now()
+        self._holding, self._load = holding, holding.held if hands.holding else None
+        self._began, self._places = pilot.robot.now(), Places(self._scene(), pilot.position)
 
     def run(self, plan: Plan, on_step: Callable[[str], None] | None) -> Report:
         self._on_step = on_step
@@ -71,9 +69,8 @@ class Errands:
             else:
                 reports.append(self._pursue(goal))
         if self._hands.holding and not (reports[-1].done and reports[-1].goal.relation == "held"):
-            self._remarks.append(
-                f"I still hold {called(self._load) if self._load else 'something'}."
-            )
+            load = called(self._load) if self._load else "something"
+            self._remarks.append(f"I still hold {load}.")
         return Report(
             all(report.done for report in reports),
             summary(reports, self._remarks),
@@ -143,7 +140,7 @@ class Errands:
             self._operate(job, step)
 
     def _find(self, job: _Errand, step: Step) -> None:
-        if self._scene().rooms(step.object):
+        if not is_an_object(self._scene(), step.object):
             return
         thing = self._finder.find(step.object, self._say)
         if step.object == job.name and self._may_be_shut_in(job, thing, sure=True):
@@ -170,28 +167,30 @@ class Errands:
             self._note_doubt(job, name, seen)
 
         self._say(f"I go to pick up {called(thing)} {self._scene().place(thing)}.")
-        self._load, earlier = None, whereto.formerly(self._scene(), thing)
+        self._places.about_to_take(self._scene(), thing, job.goal)
         try:
-            self._hands.pick(thing.label, thing, recognise)
+            self._hands.pick(thing, recognise)
         except Setback:
+            self._load = self._holding.held  # it may have taken another thing
             self._may_be_shut_in(job, thing, sure=False)
             raise
         self._load = self._memory.get(thing.id) or thing
-        goes_back = job.goal.target == FORMER and not job.goal.states
-        self._origins.setdefault(self._load.id, (goes_back and earlier) or thing)
         self._referents.bind(name, thing, keep=True)
 
     def _place(self, job: _Errand, step: Step) -> None:
         if (thing := self._load) is None:
             raise Setback("I hold something that I do not know, and cannot set it down", final=True)
-        choices = self._destinations(step, thing)
-        self._say(f"I go to put {called(thing)} {step.detail} {the(step.target or '')}.")
-        if not any(self._hands.place(thing.label, thing, where) for where in choices):
+        scene, target = self._scene(), step.target or FORMER
+        choices = self._places.destinations(scene, step, thing, self._pilot.position, self._object)
+        if not choices:
+            raise Setback(f"I know of no surface {step.detail} {the(target)}", final=True)
+        self._say(f"I go to put {called(thing)} {step.detail} {the(target)}.")
+        if not any(self._hands.place(thing, where) for where in choices):
             places = joined(called(where.place) for where in choices)
             raise Setback(f"I see no room for {called(thing)} at {places}", final=True)
-        if step.target and step.target not in SPOTS and not self._scene().rooms(step.target):
-            self._note_doubt(job, step.target, self._object(step.target))
-            self._referents.bind(step.target, self._object(step.target), keep=True)
+        if is_an_object(scene, target):
+            self._note_doubt(job, target, self._object(target))
+            self._referents.bind(target, self._object(target), keep=True)
 
     def _operate(self, job: _Errand, step: Step) -> None:
         name = step.target or step.object
@@ -215,48 +214,17 @@ class Errands:
                 self._say(f"{capital(str(setback))}.")
         self._remarks.append(f"I may have left {the(container)} open.")
 
-    def _destinations(self, step: Step, thing: Object) -> list[Destination]:
-        """The best first."""
-        scene, target, here = self._scene(), step.target or FORMER, self._pilot.position
-        if target in (FORMER, USUAL):
-            then = self._then(target, thing)
-            choices = [whereto.at(scene, then)] if then else []
-        elif target in (START, ASIDE):
-            choices = whereto.nearest_tops(
-                scene, self._start if target == START else here, scene.tops
-            )
-        elif rooms := {room.id for room in scene.rooms(target)}:
-            tops = [top for top in scene.tops if top.room and top.room.id in rooms]
-            choices = whereto.nearest_tops(scene, here, tops)
-        elif step.detail == "near":
-            choices = whereto.beside(scene, self._object(target))
-        else:
-            choices = [whereto.on_or_in(scene, step.detail or "on", self._object(target))]
-        if not choices:
-            raise Setback(f"I know of no surface {step.detail} {the(target)}", final=True)
-        return choices
-
-    def _then(self, target: str, thing: Object) -> Object | None:
-        """The thing as it was in its usual or its former place."""
-        if target == USUAL:
-            return whereto.usually(Scene(self._memory, self._began), thing)
-        return self._origins.get(thing.id) or whereto.formerly(self._scene(), thing)
-
     def _is_met(self, job: _Errand) -> bool:
         goal, scene, thing = job.goal, self._scene(), self._object(job.name)
         if job.states or not (goal.target and goal.relation) or not self._config.critic:
             return False
-        if goal.target in (FORMER, USUAL):
-            then = self._then(goal.target, thing)
-            met = then is not None and whereto.is_at(thing, then)
-        elif rooms := scene.rooms(goal.target):
-            met = thing.room in [room.ref for room in rooms]
-        else:
-            targets = [] if goal.target in SPOTS else self._referents.candidates(scene, goal.target)
-            there = [t for t in targets[:1] if critic.is_there(scene, thing, goal.relation, t)]
-            for target in there:
+        if not is_an_object(scene, goal.target):
+            met = self._places.is_at(scene, thing, goal.target)
+        elif target := next(iter(self._referents.candidates(scene, goal.target)), None):
+            if met := critic.is_there(scene, thing, goal.relation, target):
                 self._note_doubt(job, goal.target, target)
-            met = bool(there)
+        else:
+            met = False
         if met:
             self._hands.confirm(thing, self._began)
             self._note_doubt(job, job.name, thing)
@@ -275,10 +243,8 @@ class Errands:
                     self._adviser.learn_meaning(scene.at, name, thing, worked and not job.doubts)
 
     def _note_doubt(self, job: _Errand, name: str, thing: Object) -> None:
-        if (
-            self._config.critic
-            and self._referents.fit(self._scene(), name, thing) < self._config.sure
-        ):
+        fit = self._referents.fit(self._scene(), name, thing)
+        if self._config.critic and fit < self._config.sure:
             job.doubts[name] = f"I am not sure that it was {the(name)}"
         elif not self._referents.is_kept(name):
             job.doubts.pop(name, None)

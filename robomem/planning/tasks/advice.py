@@ -20,10 +20,16 @@ _PULL = 0.4  # of an attempt that worked, against the push of one that failed
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """Earlier attempts at one piece of furniture, whose centre is `origin` in the level frame."""
+    """Earlier attempts at the object `place`, whose centre is `origin` in the level frame."""
 
     recalled: list[tuple[Experience, float]]
+    place: str
     origin: Array
+
+    def attempt(self, skill: str, words: str, thing: Object, point: Array, stand: Array) -> Attempt:
+        """A new one there."""
+        (dx, dy), offset = stand - point[:2], vector(point - self.origin)
+        return Attempt(skill, words, thing.id, self.place, offset, math.atan2(dy, dx))
 
     def costs(self, points: Array, sides: Array) -> Array:
         """Of working at points (N, 3) from sides (N,): about 1 for doing again what failed."""
@@ -51,7 +57,8 @@ class Adviser:
             return (attempt.place == place.id) * (1 + _shared(words, attempt.words)) / 2
 
         recalled = self._experiences.recall(skill, similarity, 0.5) if self._enabled else []
-        return Advice(recalled, self._centre(place))
+        assert self._memory.up, "it holds objects"
+        return Advice(recalled, place.id, np.mean(level_box(place, self._memory.up), axis=0))
 
     def meanings(self, words: str) -> list[tuple[Experience, float]]:
         """What these words, or like ones, turned out to mean. The best is first."""
@@ -63,14 +70,6 @@ class Adviser:
         """How many more ways to pick it have failed than worked."""
         tries = self._experiences.all("pick") if self._enabled else []
         return max(0, sum(1 if t.failure else -1 for t in tries if t.attempt.thing == thing.id))
-
-    def attempt(
-        self, skill: str, words: str, thing: Object, place: Object, point: Array, stand: Array
-    ) -> Attempt:
-        """`point` and `stand` are in the level frame."""
-        dx, dy = stand - point[:2]
-        offset = vector(point - self._centre(place))
-        return Attempt(skill, words, thing.id, place.id, offset, math.atan2(dy, dx))
 
     def learn(
         self,
@@ -90,10 +89,6 @@ class Adviser:
             self.learn(time, Attempt("find", words, thing.id, thing.id), None, used)
         elif used:
             self._experiences.reward((experience for experience, _ in used), False)
-
-    def _centre(self, place: Object) -> Array:
-        assert self._memory.up, "it holds objects"
-        return np.asarray(np.mean(level_box(place, self._memory.up), axis=0))
 
 
 def _shared(a: str, b: str) -> float:

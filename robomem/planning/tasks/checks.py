@@ -12,6 +12,7 @@ from robomem.planning.tasks.config import TaskConfig
 from robomem.planning.tasks.critic import out_of_grasp
 from robomem.planning.tasks.goal import FORMER, SPOTS, USUAL, Goal
 from robomem.planning.tasks.lexicon import encloses, is_room, is_vessel
+from robomem.planning.tasks.places import is_an_object
 from robomem.planning.tasks.plan import Plan
 from robomem.planning.tasks.referents import Phrase, Referents, described
 from robomem.planning.tasks.steps import needs_the_gripper, the
@@ -60,7 +61,7 @@ def check_phrases(
 
 def _phrases(goal: Goal, scene: Scene) -> Iterator[str]:
     yield goal.object
-    if goal.target and goal.target not in SPOTS and not scene.rooms(goal.target):
+    if goal.target and is_an_object(scene, goal.target):
         yield goal.target
 
 

@@ -1,7 +1,5 @@
 """The critic: what must hold before a step and after it, by what the robot has just seen."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -16,14 +14,15 @@ from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.config import ArmConfig
 from robomem.planning.tasks.steps import Step
 
-STATES = {"open": ("open", True), "close": ("open", False)} | {
-    f"switch {word}": ("on", word == "on") for word in ("on", "off")
+_STATES = {  # that each verb brings about
+    "open": ("open", True, "open"),
+    "close": ("open", False, "closed"),
+    "switch on": ("on", True, "on"),
+    "switch off": ("on", False, "off"),
 }
-"""The state that each verb brings about."""
-
 _WIDER = 0.03  # metres by which a remembered shape may be too wide
-_BESIDE = 0.3  # metres between two small things, within which one is next to the other
-_ASTRAY = 0.12  # metres from its spot within which a thing may have come to rest
+_BESIDE = 0.15  # metres between two small things, within which one is next to the other
+_ASTRAY = 0.06  # metres from its spot, or its level, at which a thing may have come to rest
 _RAISED = 0.012  # metres above a surface from which depth has met a thing
 _ENOUGH = 6  # points of a view
 
@@ -79,23 +78,22 @@ def check_taken(scene: Scene, was: Object, holding: bool, since: float) -> None:
         raise Setback(f"I hold something, but {called(was)} is still {scene.place(thing)}")
 
 
-def check_set_down(thing: Object, holding: bool, views: Sequence[View], spot: Array) -> None:
+def check_set_down(thing: Object, holding: bool, view: View, spot: Array) -> None:
     """By depth, since a look that fails to outline a thing does not show that it is not there."""
     if holding:
         raise Setback(f"I did not manage to let go of {called(thing)}")
-    for view in views:
-        off = view.points_in(view.valid) - spot
-        risen = (off[:, 2] > _RAISED) & (off[:, 2] < max(thing.size))
-        if np.count_nonzero(risen & (np.hypot(off[:, 0], off[:, 1]) < _ASTRAY / 2)) >= _ENOUGH:
-            return
-    raise Setback(f"I do not see {called(thing)} where I set it down")
+    off = view.points_in(view.valid) - spot
+    risen = (off[:, 2] > _RAISED) & (off[:, 2] < max(thing.size))
+    if np.count_nonzero(risen & (np.hypot(off[:, 0], off[:, 1]) < _ASTRAY)) < _ENOUGH:
+        raise Setback(f"I do not see {called(thing)} where I set it down")
 
 
 def check_state(scene: Scene, was: Object, step: Step) -> None:
     """A state that no look has read is taken on the robot's word."""
-    thing, (state, wanted) = scene.memory.get(was.id) or was, STATES[step.verb]
+    if step.verb not in _STATES:
+        return
+    thing, (state, wanted, word) = scene.memory.get(was.id) or was, _STATES[step.verb]
     if thing.state.get(state, wanted) != wanted:
-        word = {"open": "open", "close": "closed"}.get(step.verb, step.detail)
         raise Setback(f"{called(thing)} does not look {word}")
 
 
@@ -109,5 +107,5 @@ def is_there(scene: Scene, thing: Object, relation: str, target: Object) -> bool
         return relates(thing, "on" if relation == "on" else "in", [target], up)
     if scene.memory.vocabulary[target.label].role != "thing":
         return relates(thing, "near", [target], up)
-    level = abs(level_box(thing, up)[0][2] - level_box(target, up)[0][2]) < _ASTRAY / 2
-    return level and thing.id != target.id and gap(thing, target) < _BESIDE / 2
+    level = abs(level_box(thing, up)[0][2] - level_box(target, up)[0][2]) < _ASTRAY
+    return level and thing.id != target.id and gap(thing, target) < _BESIDE

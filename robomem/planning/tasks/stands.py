@@ -14,6 +14,7 @@ from robomem.planning.routes import Routes
 _A_METRE = 0.04  # of driving
 _AT_THE_LIMIT = 0.5  # of the reach
 _IN_THE_WAY = 1.5  # if all of the arm's lines are
+_ASKEW = 3.0  # of standing at right angles to a face
 _CROWDED = 1.0  # with no room at all for the gripper to rise in front of the base
 _RISING = np.linspace(0.28, 0.43, 4)  # metres ahead of the base's centre
 _WEIGHED = 400  # pairs of a point and a stand, whose lines are checked
@@ -29,18 +30,42 @@ class Stand:
     point: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Aims:
+    """Points (N, 3), any of which will do, with their costs and any ways that they face."""
+
+    points: Array
+    costs: Array
+    fronts: Array | None = None
+
+
+def faces(box: Array, inner: Array, eye: Array | None) -> Aims:
+    """Points on a box's upright faces, each before a point inside.
+
+    With the `eye` that saw it best, its front is sought: a wide face that this eye could see.
+    """
+    fronts, size = np.arange(4) * np.pi / 2, box[1] - box[0]
+    outward = np.column_stack([np.cos(fronts), np.sin(fronts), 0 * fronts]).round()
+    points = np.clip(inner + outward * size, *box)
+    if eye is None:
+        return Aims(points, np.zeros(4), fronts)
+    widths, hidden = np.abs(outward[:, :2]) @ size[1::-1], ((eye - points) * outward).sum(1) < 0
+    return Aims(points, 1 - widths / widths.max() + hidden / 2, fronts)
+
+
 def choose_stand(
     occupancy: Occupancy,
     routes: Routes,
-    points: Array,
+    aims: Aims,
     reach: tuple[float, float],
     costs: Callable[[Array, Array], Array],
 ) -> Stand | None:
     """None if no point is within reach of a place that the base can get to.
 
     Args:
-        costs: For indices into `points`, and the directions from those to their stands.
+        costs: Further ones, for points and the directions from those to their stands.
     """
+    points = aims.points
     distances = cdist(points[:, :2], routes.places)
     which, where = np.nonzero((distances > reach[0]) & (distances < reach[1]))
     if not len(which):
@@ -48,7 +73,10 @@ def choose_stand(
     ways = routes.places[where] - points[which, :2]
     stretch = (2 * distances[which, where] - sum(reach)) / (reach[1] - reach[0])
     sides = np.arctan2(ways[:, 1], ways[:, 0])
-    total = _A_METRE * routes.lengths[where] + _AT_THE_LIMIT * stretch**2 + costs(which, sides)
+    total = _A_METRE * routes.lengths[where] + _AT_THE_LIMIT * stretch**2
+    total += aims.costs[which] + costs(points[which], sides)
+    if aims.fronts is not None:
+        total += _ASKEW * (1 - np.cos(sides - aims.fronts[which]))
     # The best of each direction, so that those which are weighed are not all behind one thing.
     order = np.argsort(total, kind="stable")
     bins = np.column_stack([sides // 0.15, points[which, :2] // 0.15])[order]
