@@ -271,7 +271,7 @@ def test_every_table_declares_what_it_refers_to(memory):
     stamps = {"time", "first", "last", "taken", "released", "since", "until"}
     timed = {table for table in dump(memory) if erasing.columns(store, table) & stamps}
     tied = {reference.table for reference in erasing.references(store, "keyframes")}
-    by_name = {"keyframes", "forgotten_times", "doubts", "jumps", "watches"}
+    by_name = {"keyframes", "forgotten_times", "doubts", "experiences", "jumps", "watches"}
     assert timed - tied == by_name  # forgetting_times.py sees to these
 
 

@@ -73,7 +73,8 @@ def test_the_json_contract(command, tmp_path):
 
     # The ablation played a quarter of the seeds, and is compared with ours on just those.
     assert summary["results"]["wide"]["seeds"] == 1000 + 1001
-    assert summary["differences"]["wide"]["seeds"] == {"value": 0, "interval": None, "episodes": 2}
+    paired, alone = summary["differences"]["wide"]["seeds"], summary["results"]["wide"]["seeds"]
+    assert paired == {"value": 0, "interval": None, "episodes": 2, "ours": alone}
     assert summary["differences"]["wide"]["margin"]["value"] == pytest.approx(0.4)
 
     (path,) = tmp_path.glob("robomem-eval/*/wide/1000-*.json")
