@@ -39,6 +39,9 @@ def main() -> None:
     time_loop(policy, lessons)
     for ddim in (False, True):
         time_peer(policy, lessons[0], ddim)
+    print("With one thread:")
+    torch.set_num_threads(1)
+    time_parts(lessons)
 
 
 def time_parts(lessons: Sequence[Demonstration]) -> None:
