@@ -1,7 +1,7 @@
 """What robomem needs from a robot, real or simulated."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum
 from types import TracebackType
@@ -206,6 +206,11 @@ class Streaming(Protocol):
 
     def streaming(self, stream: Stream) -> AbstractContextManager[None]:
         """Within it, `observe` gives this stream, starting with pictures."""
+
+
+def streaming(robot: Robot, stream: Stream) -> AbstractContextManager[None]:
+    """A robot that has only one way to sense goes on as it is."""
+    return robot.streaming(stream) if isinstance(robot, Streaming) else nullcontext()
 
 
 def verbs_of(robot: Robot) -> frozenset[str]:

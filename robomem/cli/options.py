@@ -34,6 +34,9 @@ Timezone = Annotated[
 Instruction = Annotated[
     list[str], typer.Argument(metavar="INSTRUCTION", help='Such as "Put the mug in the sink".')
 ]
+RobotName = Annotated[
+    str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
+]
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
 Ray = Annotated[
     str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")

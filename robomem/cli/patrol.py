@@ -9,9 +9,7 @@ from robomem.cli import options, output
 
 
 def patrol(
-    robot_name: Annotated[
-        str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
-    ],
+    robot_name: options.RobotName,
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     seed: options.Seed = None,
     max_seconds: Annotated[

@@ -1,6 +1,5 @@
 import sys
 from functools import partial
-from typing import Annotated
 
 import typer
 
@@ -9,9 +8,7 @@ from robomem.cli import options, output
 
 def run(
     instruction: options.Instruction,
-    robot_name: Annotated[
-        str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
-    ],
+    robot_name: options.RobotName,
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     seed: options.Seed = None,
     timezone: options.Timezone = None,

@@ -2,13 +2,13 @@
 
 import io
 import textwrap
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from robomem.robot import Action, Command, Observation, Robot, Stream, Streaming, verbs_of
+from robomem.robot import Action, Command, Observation, Robot, Stream, streaming, verbs_of
 
 _SIZE, _INSET, _BAR = (320, 240), (120, 90), 46  # pixels
 _LETTERS = 52  # on a line
@@ -49,8 +49,7 @@ class Filmed(Robot):
         return self._robot.send(command, timeout=timeout)
 
     def streaming(self, stream: Stream) -> AbstractContextManager[None]:
-        robot = self._robot
-        return robot.streaming(stream) if isinstance(robot, Streaming) else nullcontext()
+        return streaming(self._robot, stream)
 
     def close(self) -> None:
         self._robot.close()

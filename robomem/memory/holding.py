@@ -67,9 +67,8 @@ class Holding:
     def held(self) -> Object | None:
         """None if the gripper is empty, or holds a thing that the memory did not know."""
         last = self._last_grip()
-        return (
-            self._memory.get(last["current"]) if self.is_full and last and last["current"] else None
-        )
+        track = last["current"] if last and last["released"] is None else None
+        return self._memory.get(track) if track else None
 
     def recognise(self, time: float) -> None:
         """Call after a frame is mapped. Where a thing was put outranks what it looks like."""

@@ -63,10 +63,9 @@ def converse(
     things: Sequence[Object],
     run: Callable[[Query], Answer],
 ) -> Answer:
-    labels = Counter(thing.name or thing.label for thing in things).most_common(_LABELS)
     brief = _BRIEF.format(
         now=dated(now),
-        labels=", ".join(label for label, _ in labels) or "nothing",
+        labels=labels_of(things) or "nothing",
         schema=json.dumps(Query.model_json_schema()),
     )
     messages = [{"role": "system", "content": brief}, {"role": "user", "content": question}]
@@ -99,6 +98,12 @@ def _concluded(reply: _Conclusion, results: Sequence[Answer]) -> Answer:
         raise ValueError("the value is neither that result's nor one of its objects")
     sure, things = _REASONED * cited.confidence, chosen or cited.objects
     return replace(cited, answer=reply.answer, value=reply.value, confidence=sure, objects=things)
+
+
+def labels_of(things: Sequence[Object]) -> str:
+    """The commonest, as a model is told of them."""
+    labels = Counter(thing.name or thing.label for thing in things).most_common(_LABELS)
+    return ", ".join(label for label, _ in labels)
 
 
 def json_in(reply: str) -> str:

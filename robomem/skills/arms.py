@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -13,7 +12,7 @@ from robomem.memory.holding import Holding
 from robomem.memory.store import Store
 from robomem.planning.tasks.config import ArmConfig
 from robomem.policy.target import Target
-from robomem.robot import FollowChunk, Interact, Observation, Outcome, Streaming
+from robomem.robot import FollowChunk, Interact, Observation, Outcome, streaming
 from robomem.skills.motion import Pilot
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ class LearnedArm:
         steps = math.ceil(self._config.seconds * policy.embodiment.rate)
         self._tries += 1
         policy.reset(self._tries)
-        with robot.streaming(policy.stream) if isinstance(robot, Streaming) else nullcontext():
+        with streaming(robot, policy.stream):
             until = self._has_left(holding)
             outcome = manipulate(robot, policy, instruction, target, until=until, steps=steps)
         if outcome is Outcome.CANCELLED:

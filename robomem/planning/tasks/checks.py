@@ -101,9 +101,8 @@ def _meant(
             f"{joined(described(scene, thing) for thing in rivals)}.",
             f'Say which, or say "any {name}" if that is all one.',
         )
-    if phrase.points_back and not referents.is_kept(
-        name
-    ):  # before the robot's own deeds give it another meaning
+    # It is bound now, before the robot's own deeds give it another meaning.
+    if phrase.points_back and not referents.is_kept(name):
         for number, thing in reversed([*enumerate(things)]):
             referents.turn(name, number)
             referents.bind(name, thing)

@@ -1,7 +1,6 @@
 """Goals from a planner other than the grammar: a capable language model, or a user's own."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -9,12 +8,11 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from robomem.errors import InputError
 from robomem.memory.objects import Object
-from robomem.planning.dialogue import Chat, fault_in, json_in
+from robomem.planning.dialogue import Chat, fault_in, json_in, labels_of
 from robomem.planning.tasks.goal import FORMER, START, USUAL, Goal
 from robomem.settings import Settings
 
 _TURNS = 3
-_LABELS = 150
 _MOST = 100  # things in one goal
 _BRIEF = """You turn an instruction for a robot with one gripper into goals, which it meets in turn.
 It knows of: {labels}. It can search for other things.
@@ -52,9 +50,8 @@ class ModelPlanner:
         self._model = model
 
     def propose(self, instruction: str, things: Sequence[Object]) -> Sequence[Goal]:
-        labels = Counter(thing.name or thing.label for thing in things).most_common(_LABELS)
         brief = _BRIEF.format(
-            labels=", ".join(label for label, _ in labels) or "nothing yet",
+            labels=labels_of(things) or "nothing yet",
             former=FORMER,
             usual=USUAL,
             start=START,
