@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from robomem.geometry import planar_pose
-from robomem.robot import LookAt, Navigate, Observation, Outcome, Robot
-from stage import START, shoot
+from robomem.robot import Interact, LookAt, Navigate, Observation, Outcome, Robot
+from stage import DESK, SIDEBOARD, START, shoot
 
 HEIGHT = 1.3
 
@@ -66,6 +66,39 @@ class StageRobot(Robot):
                 return Outcome.BLOCKED
             self.xy = xy
         return Outcome.DONE if np.allclose(self.xy, goal[:2, 3]) else None
+
+
+class Handy(StageRobot):
+    """`fumbles(robot, command)` says whether a verb is to fail."""
+
+    capabilities = frozenset({Navigate, LookAt, Interact})
+    verbs = frozenset({"pick", "place", "open", "close", "switch on", "cool"})
+
+    def __init__(self, blocks):
+        super().__init__(blocks)
+        self.held, self.done, self.fumbles = None, [], lambda *_: False
+
+    def block(self, label):
+        return next(block for block in self.blocks if block.label == label)
+
+    def move(self, label, *base):
+        self.blocks = [b.at(*base) if b.label == label else b for b in self.blocks]
+
+    def _advance(self, command):
+        if not isinstance(command, Interact):
+            return super()._advance(command)
+        self.done.append((command.verb, self.xy))
+        if self.fumbles(self, command) or math.dist(self.xy, command.point[:2]) > 1:
+            return Outcome.UNREACHABLE
+        if command.verb == "pick":
+            self.held = min(self.blocks, key=lambda block: math.dist(block.centre, command.point))
+            self.blocks.remove(self.held)
+        elif command.verb == "place":
+            x, y, _ = command.point
+            under = [b.size[2] for b in (DESK, SIDEBOARD) if distance_to(b, np.array([x, y])) == 0]
+            self.blocks.append(self.held.at(x, y, max(under, default=0)))
+            self.held = None
+        return Outcome.DONE
 
 
 def distance_to(block, xy):

@@ -9,42 +9,8 @@ import pytest
 
 import robomem
 from robomem import Goal, InputError, RobotError
-from robomem.robot import Interact, LookAt, Navigate, Outcome
 from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, labelled, open_memory
-from stage_robot import StageRobot, distance_to
-
-
-class Handy(StageRobot):
-    """`fumbles(robot, command)` says whether a verb is to fail."""
-
-    capabilities = frozenset({Navigate, LookAt, Interact})
-    verbs = frozenset({"pick", "place", "open", "close", "switch on", "cool"})
-
-    def __init__(self, blocks):
-        super().__init__(blocks)
-        self.held, self.done, self.fumbles = None, [], lambda *_: False
-
-    def block(self, label):
-        return next(block for block in self.blocks if block.label == label)
-
-    def move(self, label, *base):
-        self.blocks = [b.at(*base) if b.label == label else b for b in self.blocks]
-
-    def _advance(self, command):
-        if not isinstance(command, Interact):
-            return super()._advance(command)
-        self.done.append((command.verb, self.xy))
-        if self.fumbles(self, command) or math.dist(self.xy, command.point[:2]) > 1:
-            return Outcome.UNREACHABLE
-        if command.verb == "pick":
-            self.held = min(self.blocks, key=lambda block: math.dist(block.centre, command.point))
-            self.blocks.remove(self.held)
-        elif command.verb == "place":
-            x, y, _ = command.point
-            under = [b.size[2] for b in (DESK, SIDEBOARD) if distance_to(b, np.array([x, y])) == 0]
-            self.blocks.append(self.held.at(x, y, max(under, default=0)))
-            self.held = None
-        return Outcome.DONE
+from stage_robot import Handy, distance_to
 
 
 def stands_on(block, furniture):
@@ -145,6 +111,38 @@ def test_a_failed_grasp_is_tried_again_from_another_side(wake):
     assert (report.success, report.replans) == (True, 1)
     (_, first), (_, second), _ = robot.done
     assert math.dist(first, second) > 0.25
+
+
+def test_back_is_where_it_was_taken_from_and_not_where_it_was_remembered(wake):
+    agent, robot = wake((DESK, SIDEBOARD, BOOK, moved := MUG.at(-1.4, 0.3, 0.6)))
+    assert agent.do("Put the mug on the desk, and then put it back").success
+    assert math.dist(robot.block("mug").base, moved.base) < 0.1
+
+
+def test_a_thing_that_resists_is_given_up_for_another_that_will_do(wake):
+    agent, robot = wake((*ROOM, MUG.at(1.4, 0.0, 0.7)))
+    agent.patrol(max_seconds=20)
+    tried = []
+
+    def fumbles(_, command):
+        tried.append(command.point)
+        return math.dist(command.point, tried[0]) < 0.1
+
+    robot.fumbles = fumbles
+    report = agent.do("Put a mug on the sideboard")
+    assert report.success and sum("so I try another" in step for step in report.steps) == 1
+
+
+def test_a_thing_that_the_gripper_has_lost_is_sought_only_near_by(wake):
+    def knocks_it_off(robot, _):
+        robot.blocks = [block for block in robot.blocks if block.label != "mug"]
+        return True
+
+    agent, robot = wake()
+    robot.fumbles = knocks_it_off
+    report = agent.do("Put the mug on the sideboard")
+    assert not report.success and "may have fallen" in report.summary
+    assert not any("everywhere" in step or "sideboard" in step for step in report.steps)
 
 
 def test_a_side_that_failed_is_avoided_on_another_day(wake):

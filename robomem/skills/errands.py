@@ -12,7 +12,7 @@ from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks import critic
 from robomem.planning.tasks.advice import Adviser
 from robomem.planning.tasks.config import TaskConfig
-from robomem.planning.tasks.critic import Setback
+from robomem.planning.tasks.critic import Setback, Unseen
 from robomem.planning.tasks.goal import FORMER, Goal, State
 from robomem.planning.tasks.places import Places, is_an_object
 from robomem.planning.tasks.plan import Plan
@@ -24,6 +24,7 @@ from robomem.skills.handling import Hands
 from robomem.skills.motion import Pilot
 
 _CLOSINGS = 2
+_OTHERS = 2  # things that are given up for another, in one errand
 _UNKNOWN = "thing that I hold"
 
 
@@ -37,6 +38,8 @@ class _Errand:
     setbacks: Counter[str] = field(default_factory=Counter)
     ajar: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
+    passed_over: int = 0
+    touched: Object | None = None
 
 
 class Errands:
@@ -99,7 +102,7 @@ class Errands:
         return GoalReport(goal, not doubts, next(iter(doubts), None), things)
 
     def _see_through(self, job: _Errand) -> Object:
-        """Each skill has `tries` setbacks at most, so this ends."""
+        """Each skill has `tries` setbacks at most, for each of a few things, so this ends."""
         self._situation.shut_in = None
         while failed := self._follow(job):
             step, setback = failed
@@ -142,7 +145,8 @@ class Errands:
     def _find(self, job: _Errand, step: Step) -> None:
         if not is_an_object(self._scene(), step.object):
             return
-        thing = self._finder.find(step.object, self._say)
+        near = job.touched if step.object == job.name else None
+        thing = self._finder.find(step.object, self._say, near)
         if step.object == job.name and self._may_be_shut_in(job, thing, sure=True):
             raise Setback(f"{called(thing)} is shut in {the(self._situation.shut_in or '')}")
 
@@ -166,16 +170,35 @@ class Errands:
                 raise Setback(reason, by_chance=True)
             self._note_doubt(job, name, seen)
 
+        def touch(seen: Object) -> None:
+            self._places.about_to_touch(self._scene(), seen, job.goal)
+            job.touched = seen
+
         self._say(f"I go to pick up {called(thing)} {self._scene().place(thing)}.")
-        self._places.about_to_take(self._scene(), thing, job.goal)
         try:
-            self._hands.pick(thing, recognise)
-        except Setback:
+            self._hands.pick(thing, recognise, touch)
+        except Setback as setback:
             self._load = self._holding.held  # it may have taken another thing
-            self._may_be_shut_in(job, thing, sure=False)
+            if self._may_be_shut_in(job, thing, sure=False):
+                raise
+            if isinstance(setback, Unseen):
+                self._referents.miss(thing, self._pilot.robot.now())
+            elif self._turns_to_another(job, name, setback):
+                raise Setback(f"{setback}, so I try another", by_chance=True) from setback
             raise
         self._load = self._memory.get(thing.id) or thing
         self._referents.bind(name, thing, keep=True)
+
+    def _turns_to_another(self, job: _Errand, name: str, setback: Setback) -> bool:
+        """From a thing that is out of reach or resists, if another will do as well."""
+        hopeless = setback.final or (not setback.by_chance and job.setbacks["pick"] > 0)
+        if not hopeless or job.passed_over >= _OTHERS or self._hands.holding:
+            return False
+        if not self._referents.has_another(self._scene(), name, self._config.sure):
+            return False
+        self._referents.release(name, for_good=True)
+        job.passed_over, job.setbacks["pick"], job.touched = job.passed_over + 1, -1, None
+        return True
 
     def _place(self, job: _Errand, step: Step) -> None:
         if (thing := self._load) is None:
@@ -221,7 +244,8 @@ class Errands:
         if not is_an_object(scene, goal.target):
             met = self._places.is_at(scene, thing, goal.target)
         elif target := next(iter(self._referents.candidates(scene, goal.target)), None):
-            if met := critic.is_there(scene, thing, goal.relation, target):
+            there = critic.is_there(scene, thing, goal.relation, target)
+            if met := there and self._finder.convinces(target):
                 self._note_doubt(job, goal.target, target)
         else:
             met = False

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Match, Object
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language.query import Mention, Query
 from robomem.planning.recall.odds import staying
+from robomem.planning.recall.relations import level_box
 from robomem.planning.recall.scene import Scene
 from robomem.planning.sites import RoomPriors
 from robomem.planning.tasks.critic import Setback
@@ -36,29 +39,36 @@ class Finder:
         self._memory, self._patrol, self._referents = memory, patrol, referents
         self._config, self._rule, self._priors = config, rule, priors
 
-    def find(self, name: str, say: Callable[[str], None]) -> Object:
-        """What is likely to be where it was, or is shut away, is seen only by the next step."""
+    def find(self, name: str, say: Callable[[str], None], near: Object | None = None) -> Object:
+        """What is likely to be where it was, or is shut away, is seen only by the next step.
+
+        A thing that the gripper has lost is sought only `near` where it was. If it is not there
+        it has fallen, and the arm does not reach the floor.
+        """
         robot, referents = self._patrol.pilot.robot, self._referents
         began, things = robot.now(), self._present(name)
-        if not any(map(self._convinces, things)) or self._needs_a_look(things[0], began):
+        if not any(map(self.convinces, things)) or self._needs_a_look(things[0], began):
             sought = Mention(words=Phrase.of(name).noun)
 
             def meant(scene: Scene) -> list[Match]:
-                return [*filter(self._convinces, referents.candidates(scene, name))]
+                return [*filter(self.convinces, referents.candidates(scene, name))]
 
             def scene(memory: Memory, at: float) -> Scene:
                 return _Seeking(memory, at, sought, meant)
 
             search = Search(self._memory, self._patrol, self._config, self._rule, scene)
-            for sentence in search.run(Query(kind="where", thing=sought), self._priors).steps:
+            around = None if near is None else np.mean(level_box(near, robot.up), axis=0)
+            trip = search.run(Query(kind="where", thing=sought), self._priors, around)
+            for sentence in trip.steps:
                 say(sentence)
             things = sorted(self._present(name), key=lambda t: t.last_seen.timestamp() < began)
         if not things:
-            raise Setback(f"I cannot find {the(name)}", final=True)
+            fallen = " again, so it may have fallen" if near else ""
+            raise Setback(f"I cannot find {the(name)}{fallen}", final=True)
         referents.bind(name, things[0])
         return things[0]
 
-    def _convinces(self, thing: Match) -> bool:
+    def convinces(self, thing: Match) -> bool:
         """A poor fit that was only just discovered is no reason to stop exploring."""
         return thing.score >= self._sure or thing.first_seen.timestamp() < self._began
 

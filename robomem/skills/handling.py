@@ -46,8 +46,13 @@ class Hands:
             self._patrol.inspect(self._box(thing).mean(axis=0))
             critic.check_seen(self._scene(), thing, since)
 
-    def pick(self, thing: Object, recognise: Callable[[Object], None]) -> None:
-        """`recognise` raises a setback if the thing, seen from close by, is not what is meant."""
+    def pick(
+        self, thing: Object, recognise: Callable[[Object], None], touch: Callable[[Object], None]
+    ) -> None:
+        """`recognise` raises a setback if the thing, seen from close by, is not what is meant.
+
+        `touch` hears of it just before the arm moves.
+        """
         assert self._arm
         box, arm, holder = self._box(thing), self._config.arm, thing.inside or thing.on
         critic.check_height(thing, box[0, 2] - self._pilot.occupancy.floor_height, arm)
@@ -58,6 +63,7 @@ class Hands:
             if self._config.critic:
                 thing = critic.check_seen(self._scene(), thing, since)
                 recognise(thing)
+            touch(thing)
             self._arm.pick(work.words, Target.of(thing))
             if self._config.critic:
                 since = self._look(point)

@@ -1,5 +1,6 @@
 """Going to look, for as long as the value of information says that a look is worth its way."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ _STAND_OFF = 1.1  # metres from a site
 _DETOUR = 1.4  # a way between two sites, over the straight line
 _SWEEP = 0.9  # metres that a patrol drives for each square metre of open floor
 _LEAST_SWEEP = 10.0  # metres
+_AROUND = 1.2  # metres
 _EVERYWHERE = "look everywhere"
 
 
@@ -41,8 +43,12 @@ class Search:
         self._pilot, self._trip, self._scene_at = patrol.pilot, Trip(), scene
         self._began = self._pilot.robot.now()
 
-    def run(self, query: Query, priors: RoomPriors) -> Trip:
+    def run(self, query: Query, priors: RoomPriors, around: Array | None = None) -> Trip:
+        """With `around`, a point in the level frame, it looks only near that."""
         belief, trip = Beliefs(self._scene(), self._config, priors).about(query), self._trip
+        if around is not None:
+            near = [site for site in belief.sites if math.dist(site.point, around) < _AROUND]
+            belief = replace(belief, sites=near, unmapped=0.0)
         reason: str | None = None
         while reason is None:
             sites, action, options = self.weigh(belief)

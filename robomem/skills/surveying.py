@@ -17,6 +17,7 @@ from robomem.skills.patrol import Patrol
 
 _CRAMPED = 0.4  # the cost of the tightest spot, on the scale of `stands`
 _OFF_A_METRE = 4.0  # of a spot from the point that is wanted
+_SQUEEZED = 0.6  # of the room for it at any angle, which is tried last
 _SHIFT_M = 0.3  # by which a spot may change once the base has arrived
 _SEEN_FROM_M = 1.5  # within which a surface is looked at from where the robot is
 
@@ -27,6 +28,7 @@ class Survey:
     def __init__(self, patrol: Patrol, where: Destination, size: Array, arm: ArmConfig) -> None:
         self._patrol, self._pilot, self._where = patrol, patrol.pilot, where
         self._size, self._arm, self._views = size, arm, list[View]()
+        self._radius = float(size[:2].max()) / 2
 
     def room(self) -> Aims | None:
         """Look until some is seen: from here if that is near, then at the middle and corners."""
@@ -43,7 +45,8 @@ class Survey:
                 self._views.append(self._pilot.view)
                 if len((spots := self._spots()).points):
                     return spots
-        return None
+        self._radius = _SQUEEZED * self._radius
+        return spots if self._views and len((spots := self._spots()).points) else None
 
     def still_free(self, spot: Array) -> Array:
         """The best spot in reach that is near the planned one, by a look from the stand too."""
@@ -66,7 +69,7 @@ class Survey:
         lowest, highest = self._pilot.occupancy.floor_height + np.array(self._arm.heights)
         low = np.append(where.low[:2], max(where.low[2], lowest))
         high = np.append(where.high[:2], min(where.high[2], highest))
-        spots = free_spots(self._views, low, high, float(size[:2].max()) / 2, size[2])
+        spots = free_spots(self._views, low, high, self._radius, size[2])
         costs = _CRAMPED * spots.tightness
         if where.wanted is not None:
             costs += _OFF_A_METRE * np.linalg.norm((spots.points - where.wanted)[:, :2], axis=1)

@@ -21,22 +21,25 @@ def room_kind(
     config: RoomConfig,
 ) -> str:
     """Such as "kitchen", or "room" when unsure. `contents` has each label's best confidence."""
+    scores = kind_scores(contents, vocabulary)
+    (best, kind), (second, _), *_ = sorted(zip(scores.values(), scores, strict=True), reverse=True)
+    if best >= config.min_score and best - second >= config.min_lead:
+        return kind
+    return "hallway" if width < config.hallway_width and doorways > 1 else "room"
+
+
+def kind_scores(contents: Mapping[str, float], vocabulary: Vocabulary) -> dict[str, float]:
+    """How strongly a room's contents suggest each kind of room."""
     names = _names(vocabulary)
     present: dict[str, float] = {}
     for label, confidence in contents.items():
         entry = vocabulary[label]
         for word in {plain(entry.name), *(entry.kinds - names)}:  # a "pet bed" is no "bed"
             present[word] = max(present.get(word, 0), min(1, confidence / _SURE))
-    (best, kind), (second, _), *_ = sorted(
-        (
-            (sum(weight * present.get(word, 0) for word, weight in weights.items()), kind)
-            for kind, weights in _suggestions().items()
-        ),
-        reverse=True,
-    )
-    if best >= config.min_score and best - second >= config.min_lead:
-        return kind
-    return "hallway" if width < config.hallway_width and doorways > 1 else "room"
+    return {
+        kind: sum(weight * present.get(word, 0) for word, weight in weights.items())
+        for kind, weights in _suggestions().items()
+    }
 
 
 def distinct_names(kinds: Sequence[str], given: Sequence[str | None]) -> list[str]:

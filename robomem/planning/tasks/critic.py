@@ -40,6 +40,10 @@ class Setback(Exception):
         self.final, self.by_chance = final, by_chance
 
 
+class Unseen(Setback):
+    """A look has not shown a thing, nor that it has gone."""
+
+
 def out_of_grasp(scene: Scene, thing: Object, arm: ArmConfig) -> str | None:
     """Why the gripper cannot take a thing, by its remembered shape."""
     memory = scene.memory
@@ -65,7 +69,7 @@ def check_seen(scene: Scene, was: Object, since: float) -> Object:
     if thing is None or thing.status == "missing" or gap(thing, was) > 0:
         raise Setback(f"{called(was)} is no longer {scene.place(was)}", by_chance=True)
     if thing.last_seen.timestamp() < since:
-        raise Setback(f"I cannot see {called(was)} from here")
+        raise Unseen(f"I cannot see {called(was)} from here")
     return thing
 
 

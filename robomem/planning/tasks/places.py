@@ -18,7 +18,7 @@ class Places:
         self._outset, self._start = outset, start
         self._back: dict[str, Object] = {}
 
-    def about_to_take(self, scene: Scene, thing: Object, goal: Goal) -> None:
+    def about_to_touch(self, scene: Scene, thing: Object, goal: Goal) -> None:
         """Settle where "back" is: here, unless putting it back is all that it is taken for."""
         goes_back = goal.target == FORMER and not goal.states
         self._back.setdefault(thing.id, (goes_back and whereto.formerly(scene, thing)) or thing)

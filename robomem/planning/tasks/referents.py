@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from robomem.memory.appearance import COLORS
@@ -13,6 +13,7 @@ from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
 from robomem.planning.language.spoken import COUNTED
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.advice import Adviser
+from robomem.planning.tasks.furniture import furniture
 from robomem.planning.tasks.goal import ANOTHER, EARLIER, Goal
 
 _HISTORY = re.compile(r"(?P<noun>.+?) (?P<who>you|i|we) (?P<deed>.+)")
@@ -22,7 +23,6 @@ _MOVED = re.compile(
 _OF_A_COLOR = 0.2  # the least probability of a colour that is named
 _RIVAL = 0.6  # of the best score, from which another object may be what is meant
 _SURE_COLOR = 0.6
-_ELSEWHERE = 0.3  # of the score of furniture that is not where it is said to be
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ class Referents:
         self._turns: dict[str, int] = {}
         self._places: dict[str, str | None] = {}
         self._passed_over: set[str] = set()
+        self._unseen: dict[str, float] = {}
 
     def begin(self, goal: Goal | None) -> None:
         """Until the next goal, its phrases mean what it says. With None, no goal has been read.
@@ -109,6 +110,16 @@ class Referents:
             if for_good:
                 self._passed_over.add(thing)
 
+    def miss(self, thing: Object, time: float) -> None:
+        """Count it as missing until it is seen again. The memory wants firmer evidence for that."""
+        self._unseen[thing.id] = time
+
+    def has_another(self, scene: Scene, name: str, sure: float) -> bool:
+        """Whether the phrase could as well mean another known thing than the one that it does."""
+        own = self.bound(scene, name)
+        others = (t for t in self.candidates(scene, name) if own and t.id != own.id)
+        return not self.is_kept(name) and any(thing.score >= sure for thing in others)
+
     def bound(self, scene: Scene, name: str) -> Object | None:
         thing = self._bound.get(self._key(name))
         return scene.memory.get(thing) if thing else None
@@ -116,9 +127,10 @@ class Referents:
     def candidates(self, scene: Scene, name: str) -> list[Match]:
         """What it may mean, present things first and then the best first."""
         if (thing := self.bound(scene, name)) and self.is_kept(name):
-            return _itself_or_its_double(scene, thing)
+            return _itself_or_its_double(scene, self._as_believed(Match.of(thing, 1.0)))
         taken = self._taken(scene, name)
-        return [t for t in self._fitting(scene, name) if t.id not in taken]
+        things = [self._as_believed(t) for t in self._fitting(scene, name) if t.id not in taken]
+        return sorted(things, key=lambda thing: thing.status != "present")
 
     def has_more(self, scene: Scene, name: str) -> bool:
         """Whether it fits a present thing that has not had its turn."""
@@ -183,6 +195,10 @@ class Referents:
             ),
         )
 
+    def _as_believed(self, thing: Match) -> Match:
+        missed = thing.last_seen.timestamp() < self._unseen.get(thing.id, 0)
+        return replace(thing, status="missing") if missed else thing
+
     def _moved(self, scene: Scene, mover: str) -> list[str]:
         """The latest first."""
         own = carried(scene.memory.store, self._robot)
@@ -214,18 +230,16 @@ class Referents:
 
 
 def _named(scene: Scene, noun: str, place: str | None, placed: bool) -> list[Match]:
-    """What is not where it is said to be is still meant, if there is no other.
+    """A thing that is not where it is said to be is still meant, if there is no other.
 
-    Furniture then fits poorly, as it does not move. Unless `placed`, other things may be anywhere.
+    Unless `placed`, it may be anywhere.
     """
     bare, vocabulary = Mention(words=noun), scene.memory.vocabulary
     said = (mention(f"{ANYTHING} {place}") if place else None) or bare
     said = said.model_copy(update={"words": noun})
-    if vocabulary[vocabulary.noun(noun) or ANYTHING].role == "thing":
-        there, things = scene.subjects(said if placed else bare), scene.subjects(bare)
-    else:
-        there, share = scene.anchors(said), 1.0 if scene.obstacle(said) else _ELSEWHERE
-        things = [Match.of(thing, share * thing.score) for thing in scene.anchors(bare)]
+    if vocabulary[vocabulary.noun(noun) or ANYTHING].role != "thing":
+        return _of_its_colors(scene, noun, furniture(scene, said))
+    there, things = scene.subjects(said if placed else bare), scene.subjects(bare)
     there, things = (_of_its_colors(scene, noun, each) for each in (there, things))
     return there or things[: len(things) == 1]
 

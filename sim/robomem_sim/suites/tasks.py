@@ -45,7 +45,7 @@ class Tasks(Suite):
     )
     variants = (
         Variant(OURS),
-        Variant("no_memory", "begins with an empty memory", options={"forgetful": True}),
+        Variant("no_memory", "begins with an empty memory", {}, {"forgetful": True}, True),
         Variant("no_short_term", "keeps no thing in mind", {"tasks.short_term": False}, {}, True),
         Variant("no_critic", "checks nothing, plans once", {"tasks.critic": False}, {}, True),
         Variant("twice", "ours, with a second attempt", {}, _AGAIN, True),

@@ -1,0 +1,83 @@
+"""Which furniture a phrase means, in a memory whose labels and room names may be near misses."""
+
+from collections.abc import Iterator
+
+from robomem.memory.appearance import votes_of
+from robomem.memory.objects import Match
+from robomem.memory.rooms import RoomRef
+from robomem.memory.rooms.naming import kind_scores
+from robomem.perception.vocabulary import plain
+from robomem.planning.language.query import Mention
+from robomem.planning.recall.scene import Scene
+
+_ELSEWHERE = 0.3  # of the score of furniture that is not where it is said to be
+_AKIN = 0.15  # of its votes, for the name or for furniture of its sort and size, at least
+_WIDER, _OTHER = 0.7, 0.35  # of those votes, as the score of a "table" or a "desk" for dining
+_PLAUSIBLE = 0.45  # of a room's best score as any kind, or of the best room's as this kind
+_TELLING = 0.7  # the least score of a room as a kind: that of a nightstand for a bedroom
+
+
+def furniture(scene: Scene, said: Mention) -> list[Match]:
+    """The only piece of its name is meant wherever it is, but fits poorly, as it does not move."""
+    named, near = _by_label(scene, said), _near_misses(scene, said.words)
+    if said.relation is None:
+        return scene.anchors(said.bare) if named else near[:1]
+    for rooms in _rooms_meant(scene, said.anchors[0].words):
+        there = [[t for t in pieces if t.room in rooms] for pieces in (named, near)]
+        called = [t for t in there[0] if _is_called(scene, t, said.words)]
+        if found := called or there[0] or there[1][:1]:
+            return found
+    if found := [t for t in scene.anchors(said) if t.id in {piece.id for piece in named + near}]:
+        return found
+    things, share = furniture(scene, said.bare), 1.0 if scene.obstacle(said) else _ELSEWHERE
+    return [Match.of(thing, share * thing.score) for thing in things if len(things) == 1]
+
+
+def _by_label(scene: Scene, said: Mention) -> list[Match]:
+    vocabulary, words = scene.memory.vocabulary, said.words
+    found = scene.subjects(said.bare)
+    if not vocabulary.knows(words):
+        return found
+    return [thing for thing in found if thing.name or vocabulary.covers(words, thing.label)]
+
+
+def _is_called(scene: Scene, thing: Match, words: str) -> bool:
+    return plain(words) in scene.memory.vocabulary[thing.label].synonyms
+
+
+def _near_misses(scene: Scene, words: str) -> list[Match]:
+    """Furniture with another label, by its votes for this name and for others of its group."""
+    vocabulary, matches = scene.memory.vocabulary, []
+    name = vocabulary.noun(words) or words
+    group = vocabulary[name]
+    for thing in scene.present:
+        if vocabulary[thing.label].role == "thing" or vocabulary.covers(name, thing.label):
+            continue
+        votes = votes_of(scene.memory.store, thing.id)
+        own = sum(share for label, share in votes.items() if vocabulary.covers(name, label))
+        akin = sum(
+            share
+            for label, share in votes.items()
+            if (entry := vocabulary[label]).size == group.size and entry.kinds & group.kinds
+        )
+        if max(own, akin) > _AKIN and (group.role == "furniture" or own > _AKIN):
+            by_group = akin * (_WIDER if vocabulary.is_wider(thing.label, name) else _OTHER)
+            matches.append(Match.of(thing, max(own / max(*votes.values(), own), by_group)))
+    return sorted(matches, key=lambda match: -match.score)
+
+
+def _rooms_meant(scene: Scene, words: str) -> Iterator[list[RoomRef]]:
+    """Those that clearly bear the name; all that do; and those whose contents nearly gave it."""
+    scores = {}
+    for room in scene.memory.rooms.all():
+        contents = {t.label: t.confidence for t in scene.present if t.room == room.ref}
+        scores[room.ref] = kind_scores(contents, scene.memory.vocabulary)
+    kind, named = plain(words), [room.ref for room in scene.rooms(words)]
+    best = max((scores[room].get(kind, 0) for room in named), default=0)
+    yield [room for room in named if scores[room].get(kind, 0) >= _PLAUSIBLE * best]
+    yield named
+    yield [
+        room
+        for room, kinds in scores.items()
+        if kinds.get(kind, 0) >= max(_TELLING, _PLAUSIBLE * max(kinds.values()))
+    ]
