@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from robomem.agent import Agent
+    from robomem.checking import check
     from robomem.config import Config, load_config
     from robomem.connection import connect
     from robomem.detection import Detection
     from robomem.errors import InputError, RobomemError, RobotError, SetupError
     from robomem.frame import Frame, Intrinsics
+    from robomem.logs.episodes.recorder import record
+    from robomem.logs.inspection import inspect
     from robomem.memory.changes import Change, Period, Place
     from robomem.memory.habits.forecast import Whereabouts
     from robomem.memory.memory import Memory
@@ -30,11 +33,14 @@ if TYPE_CHECKING:
 # Each is imported when first used, so that `robomem --help` needs none of them.
 _NAMES = {
     "agent": ("Agent",),
+    "checking": ("check",),
     "config": ("Config", "load_config"),
     "connection": ("connect",),
     "detection": ("Detection",),
     "errors": ("InputError", "RobomemError", "RobotError", "SetupError"),
     "frame": ("Frame", "Intrinsics"),
+    "logs.episodes.recorder": ("record",),
+    "logs.inspection": ("inspect",),
     "memory.changes": ("Change", "Period", "Place"),
     "memory.habits.forecast": ("Whereabouts",),
     "memory.memory": ("Memory",),
@@ -85,8 +91,11 @@ __all__ = [
     "Target",
     "TaskPlanner",
     "Whereabouts",
+    "check",
     "connect",
+    "inspect",
     "load_config",
+    "record",
     "replay",
 ]
 

@@ -1,7 +1,7 @@
 """The loop that joins a robot, perception, the memory and the planner."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from robomem.config import Config
@@ -10,18 +10,14 @@ from robomem.errors import InputError, suggest
 from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.instructing import Instructor
-from robomem.logs.thinning import Need, Shot, Thinner
-from robomem.mapper import Mapper
-from robomem.memory.holding import Holding
+from robomem.journal import Journal
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
-from robomem.memory.passing import pass_over
-from robomem.memory.visits import Visit, latest_time
+from robomem.memory.visits import latest_time
 from robomem.models import VLM
-from robomem.perception.body import without_body
+from robomem.observing import Observer
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
-from robomem.perception.view import posed_depth
 from robomem.planning.language import Context, Query
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
@@ -30,7 +26,7 @@ from robomem.planning.tasks import Plan
 from robomem.planning.tasks.proposals import TaskPlanner
 from robomem.planning.tasks.report import Report
 from robomem.planning.value import Rule, load_rule
-from robomem.robot import Observation, Resumable, Robot
+from robomem.robot import Observation, Resumable, Robot, note
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol, Patrolled
 from robomem.skills.search import Search
@@ -65,20 +61,28 @@ class Agent:
     ) -> None:
         self.memory, self.robot = memory, robot
         self._config = Config(**dict(memory.config))
-        self._perceiver, self._vlm = perceiver, vlm
         if self._config.perception == "oracle" and perceiver is None:
             raise InputError(
                 "Oracle perception needs a simulator's truth, which an agent never reads.",
                 "Leave `perception` at 'real', but for `robomem eval questions`.",
             )
         self._rule = rule or load_rule(self._config.questions)
-        self._instructor = Instructor(memory, robot, self._config, rule, planner, vlm, policy)
-        self._up = robot.up if robot else None if up is None else direction(up)
-        self._mapper: Mapper | None = None
-        self._visit: Visit | None = None
-        self._thinners = defaultdict[object, Thinner](lambda: Thinner(self._config.thinning))
+        parts = {
+            "perceiver": perceiver,
+            "planner": planner,
+            "vlm": vlm,
+            "policy": policy,
+            "rule": rule,
+        }
+        self._journal = Journal(robot, memory, [name for name in parts if parts[name] is not None])
+        self._vlm = partial(self._journal.vlm, lambda: vlm or memory.models.vlm)
+        self._sees = vlm is not None or self._config.models.endpoint.sees
+        self._instructor = Instructor(memory, robot, self._config, rule, planner, self._vlm, policy)
+        name, upward = (
+            (robot.name, robot.up) if robot else (None, None if up is None else direction(up))
+        )
+        self._observer = Observer(memory, self._config, name, upward, perceiver)
         self._context = Context()
-        self._holding = Holding(memory, robot.name if robot else "", self._config.holding)
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
             robot.resume(latest)
 
@@ -102,11 +106,13 @@ class Agent:
         """
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
-        try:
-            self._take_in(frame, detections, attention)
-        except BaseException:
-            self._thinners.clear()  # or the same frame, given again, would count as used
-            raise
+        bare = isinstance(frame, Frame)
+        self._journal.show(
+            Observation(frame.time, {frame.camera: frame}) if isinstance(frame, Frame) else frame
+        )
+        take_in = partial(self._observer.take_in, frame, detections, attention)
+        facts = {"attention": attention, "detections": detections is not None, "bare": bare}
+        self._journal.call("observe", take_in, **facts)
 
     def patrol(
         self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
@@ -117,9 +123,13 @@ class Agent:
             max_seconds: On the robot's clock.
             on_step: Hears each of the result's `steps` as it is taken.
         """
-        patrolled = self._patrol().run(max_seconds, on_step)
-        self._finish()
-        return patrolled
+
+        def patrol() -> Patrolled:
+            patrolled = self._patrol().run(max_seconds, self._journal.steps(on_step))
+            self._finish()
+            return patrolled
+
+        return self._journal.call("patrol", patrol, max_seconds=max_seconds)
 
     def ask(self, question: str, now: When = None) -> Answer:
         """Answer a question about the past, the present or what is likely. See docs/questions.md.
@@ -128,14 +138,19 @@ class Agent:
         """
         config, robot = self._config.questions, self.robot if now is None else None
         look = self._go_and_look if robot else None
-        planner = Planner(self.memory, config, self._rule, self._vlm, look)
+        planner = Planner(self.memory, config, self._rule, self._vlm, self._sees, look)
         clock = robot.now if robot else lambda: now
-        answer, self._context = planner.ask(question, clock, self._context)
-        return answer
+
+        def ask() -> Answer:
+            answer, self._context = planner.ask(question, clock, self._context)
+            return answer
+
+        return self._journal.call("ask", ask, question=question, now=now)
 
     def plan(self, instruction: str) -> Plan:
         """An instruction's goals and steps, after the checks that `do` makes. Nothing moves."""
-        return self._instructor.plan(instruction)[0]
+        plan = partial(self._instructor.plan, instruction)
+        return self._journal.call("plan", lambda: plan()[0], instruction=instruction)
 
     def do(self, instruction: str, *, on_step: Callable[[str], None] | None = None) -> Report:
         """Carry out an instruction, and say what was and was not done. See docs/instructions.md.
@@ -145,10 +160,15 @@ class Agent:
         Args:
             on_step: Hears each of the report's `steps`.
         """
-        report = self._instructor.carry_out(instruction, self._patrol, self._holding, on_step)
-        self._finish()
-        self._context = Context()
-        return report
+
+        def do() -> Report:
+            holding, tell = self._observer.holding, self._journal.steps(on_step)
+            report = self._instructor.carry_out(instruction, self._patrol, holding, tell)
+            self._finish()
+            self._context = Context()
+            return report
+
+        return self._journal.call("do", do, instruction=instruction)
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
         search = Search(self.memory, self._patrol(), self._config.questions, self._rule)
@@ -156,66 +176,18 @@ class Agent:
         self._finish()
         return trip
 
-    def _take_in(
-        self,
-        frame: Frame | Observation,
-        detections: Sequence[Detection] | None,
-        attention: Attention,
-    ) -> None:
-        frames = frame.mappable if isinstance(frame, Observation) else [frame]
-        needs = [self._need(each, attention) for each in frames]
-        if detections or attention == "close":
-            needs = [Need.PICTURE] * len(frames)
-        if isinstance(frame, Observation):
-            if any(need is not Need.NONE for need in needs):
-                frames = self._feel(frame).mappable
-            else:
-                self._holding.feel(frame)
-        for each, need in zip(frames, needs, strict=True):
-            if need is Need.NONE and self._visit:
-                pass_over(self.memory.store, self._visit, [each.time])
-            else:
-                sparing = need is not Need.PICTURE and attention == "normal"
-                self._map(each, detections, attention="sparing" if sparing else attention)
-            detections = None if detections is None else []
-
-    def _need(self, frame: Frame, attention: Attention) -> Need:
-        thinner = self._thinners[frame.camera, attention == "glance"]  # a glance uses up no turn
-        need = thinner.judge(Shot(frame.time, posed_depth(frame)[1]))
-        spared = need is Need.SPARE and self._mapper and self._mapper.can_spare(frame)
-        return Need.NONE if spared else need
-
     def _patrol(self) -> Patrol:
         if self.robot is None:
             raise InputError("This agent has no robot.", "Use Agent(memory, connect('home')).")
         config = self._config
-        pilot = Pilot(self.robot, self._map, config.driving, config.occupancy, self._feel)
+        pilot = Pilot(self.robot, self._map, config.driving, config.occupancy, self._observer.feel)
         pilot.recall(Keyframes(self.memory.store, pilot.level_from_world))
         return Patrol(pilot, config.sights)
 
-    def _map(
-        self, frame: Frame, detections: Sequence[Detection] | None = None, *, attention: Attention
-    ) -> None:
-        self._mapper_for(frame).observe(frame, detections, attention)
-        self._holding.recognise(frame.time)
-
-    def _feel(self, observation: Observation) -> Observation:
-        filtered = without_body(observation, self._config.body)
-        self._holding.feel(observation)
-        return filtered
+    def _map(self, frame: Frame, /, *, attention: Attention) -> None:
+        note(self.robot, "used", time=frame.time, camera=frame.camera, attention=attention)
+        self._observer.map(frame, attention=attention)
 
     def _finish(self) -> None:
-        if self._mapper:
-            self._mapper.finish()
-
-    def _mapper_for(self, frame: Frame) -> Mapper:
-        if self._mapper is None or self._mapper.models is not self.memory.models:  # embedded anew
-            up = self._up or self.memory.up
-            if up is None:
-                raise InputError(
-                    "This memory does not know yet which way is up.",
-                    'Give it once, as in Agent(memory, up="+z").',
-                )
-            self._visit = Visit(self.robot.name if self.robot else frame.camera, "", frame.time)
-            self._mapper = Mapper(self.memory, self._visit, up, self._perceiver)
-        return self._mapper
+        note(self.robot, "finish")
+        self._observer.finish()

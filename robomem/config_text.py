@@ -1,7 +1,10 @@
 """Settings as people write them: a preset or a YAML file, and `KEY=VALUE` overrides."""
 
+import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,14 +17,48 @@ from robomem.resources import CONFIGS
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
+MAX_BYTES, MAX_NESTING, MAX_VALUES = 1 << 20, 20, 100_000
+
+
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, whose first value YAML would drop in silence."""
+    """Refuses a repeated key, whose first value YAML would drop in silence, and endless nesting."""
+
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        self._depth += 1
+        if self._depth > MAX_NESTING + 1:
+            raise ValueError(f"it is nested more than {MAX_NESTING} deep.")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        level, count = [node], 0  # aliases nest and multiply without any text
+        for _ in range(MAX_NESTING + 1):
+            if (count := count + len(level)) > MAX_VALUES:
+                raise ValueError(f"it has more than {MAX_VALUES:,} values.")
+            level = [*islice(chain.from_iterable(map(_inside, level)), MAX_VALUES + 1)]
+        if level:
+            raise ValueError(f"it is nested more than {MAX_NESTING} deep.")
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        if repeated := [key for key, count in keys.items() if count > 1]:
             raise ValueError(f"it has the key '{repeated[0]}' twice.")
         return super().construct_mapping(node, deep)
+
+
+def _inside(node: yaml.Node) -> Iterable[yaml.Node]:
+    if isinstance(node, yaml.MappingNode):
+        return chain.from_iterable(node.value)
+    return node.value if isinstance(node, yaml.SequenceNode) else ()
+
+
+def parse_yaml(text: str) -> Any:
+    """Tabs count as spaces. Raises ValueError or YAMLError."""
+    return yaml.load(text.expandtabs(4), _Loader)
 
 
 def read_values(
@@ -43,6 +80,17 @@ def read_values(
     return values
 
 
+def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections flattened into keys such as `models.device`."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": leaf for inner, leaf in dotted(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
 def validated(model: type[_Model], values: Mapping[str, Any]) -> _Model:
     try:
         return model.model_validate(values)
@@ -60,7 +108,7 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
                 f"'{assignment}' is not KEY=VALUE.", "Write it as --set models.device=cpu."
             )
         try:
-            overrides[key.strip()] = yaml.safe_load(value)
+            overrides[key.strip()] = parse_yaml(value)
         except (yaml.YAMLError, ValueError):
             overrides[key.strip()] = value
     return overrides
@@ -68,8 +116,11 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _Loader)
-    except (OSError, yaml.YAMLError, RecursionError, ValueError) as error:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than the {MAX_BYTES >> 20} MiB that settings may have.")
+        data = path.read_bytes()
+        values = parse_yaml(data.decode(json.detect_encoding(data)))
+    except (OSError, yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}", "Give a valid YAML file.") from error
     if not isinstance(values, dict | None):
         raise InputError(f"{path} holds no settings.", "Write them as 'key: value' lines.")

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 
 class Instructor:
-    """`rule`, `planner`, `vlm` and `policy` replace those that the settings name."""
+    """`rule`, `planner` and `policy` replace those that the settings name. `vlm` loads it."""
 
     def __init__(
         self,
@@ -46,11 +46,11 @@ class Instructor:
         config: Config,
         rule: Rule | None,
         planner: TaskPlanner | None,
-        vlm: VLM | None,
+        vlm: Callable[[], VLM],
         policy: "Policy | None",
     ) -> None:
         self._memory, self._robot, self._config, self._rule = memory, robot, config, rule
-        self._given_planner, self._given_vlm, self._given_policy = planner, vlm, policy
+        self._given_planner, self._vlm, self._given_policy = planner, vlm, policy
         self._adviser = Adviser(memory, config.tasks.experience)
 
     def plan(self, instruction: str) -> tuple[Plan, Referents]:
@@ -81,7 +81,7 @@ class Instructor:
         elif any(step.skill == "pick" for step in plan.steps):
             arm = LearnedArm(patrol.pilot, holding, self._policy, memory.store, config.arm)
         questions = self._config.questions.model_copy(update={"worth": config.worth})
-        priors = partial(room_priors, memory, questions, lambda: self._vlm)
+        priors = partial(room_priors, memory, questions, self._vlm)
         rule = self._rule or load_rule(questions)
         finder = Finder(memory, patrol, referents, questions, rule, priors, config.sure)
         hands = Hands(memory, patrol, arm, self._adviser, config)
@@ -90,11 +90,7 @@ class Instructor:
 
     @cached_property
     def _planner(self) -> TaskPlanner | None:
-        return self._given_planner or _planner_of(self._config, lambda: self._vlm)
-
-    @cached_property
-    def _vlm(self) -> VLM:
-        return self._given_vlm or self._memory.models.vlm
+        return self._given_planner or _planner_of(self._config, self._vlm)
 
     @cached_property
     def _policy(self) -> "Policy":

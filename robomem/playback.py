@@ -6,21 +6,26 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timezone
-from typing import TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from robomem import aligning
 from robomem.errors import InputError
 from robomem.frame import Frame
-from robomem.geometry import Array, direction
+from robomem.geometry import Array
 from robomem.logs import Log, LogOptions, open_log
+from robomem.logs.episodes.episode import Episode
 from robomem.logs.prefetch import Stretch, prefetched, stretches
+from robomem.logs.readings import Reading
 from robomem.logs.thinning import Need, needs
+from robomem.looking import Looker
 from robomem.mapper import Mapper
 from robomem.memory import visits
 from robomem.memory.memory import Memory, When
 from robomem.memory.passing import pass_over
 from robomem.memory.store import Store
 from robomem.perception.view import posed_depth
+from robomem.remapping import remap
 from robomem.times import parse_time, to_datetime
 
 Source: TypeAlias = str | os.PathLike[str]
@@ -54,33 +59,24 @@ def replay(
     logs: Source | Sequence[Source],
     memory: Memory,
     *,
-    intrinsics: tuple[float, float, float, float] | None = None,
-    depth_scale: float | None = None,
-    up: str | Sequence[float] | None = None,
     start: When = None,
-    fps: float | None = None,
     align: bool = False,
     on_progress: OnProgress = lambda name, done, total: None,
     on_warning: Callable[[str], None] = lambda warning: None,
+    **reading: Any,
 ) -> Replayed:
     """Fold one log, or several in order, into a memory. Replaying a log again resumes it.
 
     Args:
-        intrinsics: fx, fy, cx, cy in pixels, if the log does not say.
-        depth_scale: Depth units per metre, if the log does not say.
-        up: An axis such as "+y", or a vector. The default is an estimate.
         start: The time of the first frame. Further logs keep their distance from it.
-        fps: The frame rate of a log without stamps.
         align: Register each log to the stored map, for poses whose origin has moved.
         on_warning: Hears each warning as it arises; the result lists them too.
+        reading: How the logs are read, named as the command's flags are: `intrinsics`,
+            `depth_scale`, `up`, `fps`, `color_topic` and the others of docs/logs.md.
     """
     began = time.perf_counter()
     options = LogOptions(
-        intrinsics=intrinsics,
-        depth_scale=depth_scale,
-        up=None if up is None else direction(up),
-        start=None if start is None else parse_time(start, memory.timezone),
-        fps=fps,
+        start=None if start is None else parse_time(start, memory.timezone), **reading
     )
     report = Replayed()
 
@@ -89,11 +85,13 @@ def replay(
         on_warning(warning)
 
     visiting = memory.store.visiting  # a live agent may be in mid-visit
-    for log in _open_all(
-        [logs] if isinstance(logs, str | os.PathLike) else logs, options, memory.store
-    ):
+    sources = [logs] if isinstance(logs, str | os.PathLike) else logs
+    for log in _open_all(sources, options, memory.store, as_logs=align or bool(options.given)):
         try:
-            began += _play(log, memory, align, fps is not None, report, on_progress, warn)
+            if isinstance(log, Episode):
+                began += _remap(log, memory, report, on_progress, warn)
+            else:
+                began += _play(log, memory, align, bool(options.fps), report, on_progress, warn)
         finally:
             (memory.store.begin_visit if visiting else memory.store.end_visit)()
     report.objects = len(memory.objects())
@@ -101,11 +99,20 @@ def replay(
     return report
 
 
-def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> list[Log]:
-    """Open every log before any is played, so that a mistake in the last costs no time."""
+def _open_all(
+    sources: Sequence[Source], options: LogOptions, store: Store, as_logs: bool
+) -> list[Log | Episode]:
+    """Open every log before any is played, so that a mistake in the last costs no time.
+
+    With `as_logs`, a recorded episode is read like any other bag.
+    """
     logs: list[Log] = []
+    opened: list[Log | Episode] = []
     shift, latest = 0.0, visits.latest_time(store)
     for path in (os.fspath(source) for source in sources):
+        if not as_logs and (episode := Episode.at(Path(path).expanduser())):
+            opened.append(episode)
+            continue
         log = open_log(path, options.model_copy(update={"start": None}) if logs else options)
         start = log.start
         if not logs and options.start is not None:
@@ -124,17 +131,50 @@ def _open_all(sources: Sequence[Source], options: LogOptions, store: Store) -> l
             if not log.stamped and options.start is None:
                 when = to_datetime(start, timezone.utc).isoformat(timespec="minutes")
                 note = f"{log.name} has no stamps, so it is put at {when}. Set that with --start."
-                log.warnings = [*log.warnings, note]
+                log.findings.note(note)
         logs.append(log)
+        opened.append(log)
         latest = max(latest or 0, log.end)
-    return logs
+    return opened
+
+
+def _remap(
+    episode: Episode,
+    memory: Memory,
+    report: Replayed,
+    on_progress: OnProgress,
+    warn: Callable[[str], None],
+) -> float:
+    """As `_play`, for a recorded episode."""
+    began, name, frames = time.perf_counter(), episode.path.name, report.frames
+    Looker(memory, None).load_models()
+    loading, resumed = time.perf_counter() - began, False
+    for visit, known in remap(episode, memory, lambda done: on_progress(name, done, len(episode))):
+        _add(report, visits.progress(memory.store, visit))
+        resumed |= known
+    if report.frames == frames:
+        fix = " ".join(episode.findings.messages) or "Record a robot that looks at something."
+        raise InputError(f"{name} holds no frame that its agent used.", fix)
+    for warning in episode.findings.messages:
+        warn(warning)
+    if resumed:
+        warn(f"{name} is already in this memory, whole or in part. Only the rest was added.")
+    return loading
+
+
+def _add(report: Replayed, stored: visits.Progress) -> None:
+    report.frames += stored.frames
+    report.keyframes += stored.keyframes
+    report.dropped = dict(Counter(report.dropped) + Counter(stored.dropped))
 
 
 def _calibration(log: Log) -> str:
-    """What its intrinsics, depth scale and frame rate make of a log."""
+    """What its intrinsics, depth scale, frame rate and the reading of its poses make of a log."""
     frame = next((item for item in log.frames() if isinstance(item, Frame)), None)
     lens = [*vars(frame.intrinsics).values(), posed_depth(frame)[0].max()] if frame else []
-    return " ".join(f"{value:.4g}" for value in (*lens, log.end - log.start))
+    numbers = " ".join(f"{value:.4g}" for value in (*lens, log.end - log.start))
+    reading = log.calibration.reading
+    return numbers if reading == Reading() else f"{numbers} {reading}"
 
 
 def _play(
@@ -151,7 +191,7 @@ def _play(
     done = visits.progress(memory.store, visit).entries
     if done and visits.calibration(memory.store, visit) != visit.calibration:
         raise InputError(
-            f"{log.name} is in {memory.path} with other intrinsics, depth scale or frame rate.",
+            f"{log.name} is in {memory.path} with other intrinsics, depth scale, rate or axes.",
             "To correct those, replay it into a new --memory file.",
         )
     for warning in log.warnings:
@@ -188,9 +228,7 @@ def _play(
         if "forgotten" in stored.dropped:
             examples["forgotten"] = "Its time was forgotten in this memory. Give another --start."
         raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))
-    report.frames += stored.frames
-    report.keyframes += stored.keyframes
-    report.dropped = dict(Counter(report.dropped) + Counter(stored.dropped))
+    _add(report, stored)
     for reason, message in examples.items():
         warn(f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}")
     return loading

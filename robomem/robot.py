@@ -1,11 +1,12 @@
 """What robomem needs from a robot, real or simulated."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 from types import TracebackType
-from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -206,6 +207,57 @@ class Streaming(Protocol):
 
     def streaming(self, stream: Stream) -> AbstractContextManager[None]:
         """Within it, `observe` gives this stream, starting with pictures."""
+
+
+@runtime_checkable
+class Witness(Protocol):
+    """A robot that is being recorded, or that checks an agent against a record."""
+
+    def join(self, memory: object, copy_memory: Callable[[Path], None], **facts: Any) -> int:
+        """A new agent has this robot. Gives its number."""
+
+    def note(self, kind: str, **facts: Any) -> None:
+        """Something that the agent has been asked, or has decided."""
+
+    def show(self, seen: Observation) -> None:
+        """What the agent is given, which need not come from this robot."""
+
+    def consult(self, ask: Callable[[], Any], **question: Any) -> Any:
+        """A model's reply, in JSON's types."""
+
+
+class Wrapped(Robot):
+    """Passes everything on to another robot. A subclass adds to that."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.robot, self.verbs = robot, verbs_of(robot)
+        self.name, self.up, self.radius = robot.name, robot.up, robot.radius
+        self.capabilities = robot.capabilities
+
+    def now(self) -> float:
+        return self.robot.now()
+
+    def observe(self) -> Observation:
+        return self.robot.observe()
+
+    def send(self, command: Command, *, timeout: float) -> Action:
+        return self.robot.send(command, timeout=timeout)
+
+    def streaming(self, stream: Stream) -> AbstractContextManager[None]:
+        return streaming(self.robot, stream)
+
+    def resume(self, time: float) -> None:
+        if isinstance(self.robot, Resumable):
+            self.robot.resume(time)
+
+    def close(self) -> None:
+        self.robot.close()
+
+
+def note(robot: Robot | None, kind: str, **facts: Any) -> None:
+    """For the record, if one is kept."""
+    if isinstance(robot, Witness):
+        robot.note(kind, **facts)
 
 
 def streaming(robot: Robot, stream: Stream) -> AbstractContextManager[None]:

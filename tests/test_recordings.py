@@ -3,12 +3,16 @@
 import json
 import math
 import re
+import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
+import bagging
 import robomem
 from conftest import unavailable
+from robomem.logs import open_log
 from stage import dump
 
 pytestmark = pytest.mark.models
@@ -37,6 +41,32 @@ def test_most_queries_are_right_at_rank_one(lounge, expected):
         )
     ]
     assert len(wrong) <= 1, wrong
+
+
+@pytest.fixture(scope="module")
+def walk(shared_data):
+    return list(open_log(shared_data / "hololens_000").frames())
+
+
+@pytest.mark.parametrize("kind", bagging.KINDS)
+def test_the_walk_as_each_kind_of_bag_gives_the_folders_frames(walk, tmp_path, kind):
+    log = open_log(bagging.write(tmp_path, bagging.of_frames(walk), kind))
+    assert log.up == (0, 1, 0) and all(isinstance(note, str) for note in log.findings.entries)
+    for ours, theirs in zip(log.frames(), walk, strict=True):
+        assert np.array_equal(ours.color, theirs.color) and np.array_equal(ours.depth, theirs.depth)
+        assert ours.intrinsics == theirs.intrinsics and abs(ours.time - theirs.time) < 1e-6
+        assert np.allclose(ours.world_from_camera, theirs.world_from_camera, atol=1e-5)
+    shutil.rmtree(tmp_path)
+
+
+def test_the_walk_as_a_bag_gives_the_folders_objects(walk, lounge, tmp_path):
+    with robomem.Memory(tmp_path / "m.db") as memory:
+        robomem.replay(bagging.write(tmp_path, bagging.of_frames(walk)), memory)
+        ours, theirs = (
+            sorted((o.label, o.position) for o in m.objects()) for m in (memory, lounge)
+        )
+    assert [label for label, _ in ours] == [label for label, _ in theirs]
+    assert np.allclose([at for _, at in ours], [at for _, at in theirs], atol=0.01)
 
 
 def test_absent_things_are_not_found(lounge, expected):

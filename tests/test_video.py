@@ -10,7 +10,7 @@ import pytest
 
 import robomem
 from robomem.geometry import planar_pose
-from robomem.logs import folder, open_log
+from robomem.logs import calibration, open_log
 from robomem.logs.thinning import Need, Shot, ThinningConfig, needs
 from robomem.perception.bumps import bumps
 from robomem.perception.shrinking import OnSmallPictures
@@ -104,8 +104,8 @@ def test_a_steady_frame_is_preferred():
 
 
 def test_a_replay_decodes_few_frames_and_counts_all(memory, log, monkeypatch):
-    decoded, read = set(), folder.read_images
-    monkeypatch.setattr(folder, "read_images", lambda entry: decoded.add(entry) or read(entry))
+    decoded, read = set(), calibration.read_images
+    monkeypatch.setattr(calibration, "read_images", lambda entry: decoded.add(entry) or read(entry))
     report = robomem.replay(log, memory, **FLAGS)
     assert (report.frames, report.dropped) == (99, {"damaged_image": 1})
     assert len(decoded) < 12

@@ -13,6 +13,7 @@ from robomem.cli import (
     demo,
     edit,
     find,
+    inspect,
     objects,
     output,
     patrol,
@@ -32,6 +33,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    inspect.inspect,
     replay.replay,
     patrol.patrol,
     objects.objects,

@@ -30,6 +30,7 @@ def ask(
         bool, typer.Option("--explain", help="List each action with its cost and value.")
     ] = False,
     seed: options.Seed = None,
+    record: options.Record = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -40,9 +41,11 @@ def ask(
 
     if (conversation := question == ["-"]) and as_json:
         raise InputError("--json prints one answer.", "Give the question itself in place of -.")
+    if record and not robot_name:
+        raise InputError("--record records a robot.", "Give --robot too.")
     with (
         options.open_memory(memory_file, config, overrides, timezone) as memory,
-        options.connect(robot_name, seed) if robot_name else nullcontext() as robot,
+        options.connect(robot_name, seed, record) if robot_name else nullcontext() as robot,
     ):
         agent = Agent(memory, robot)
         for line in filter(str.strip, sys.stdin) if conversation else [" ".join(question)]:

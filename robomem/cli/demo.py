@@ -13,6 +13,7 @@ def demo(
         Path, typer.Option(metavar="DIR", help="Where the memory, the map and the film are saved.")
     ] = Path("robomem-demo"),
     seed: Annotated[int, typer.Option(min=0, help="Chooses the room and what is moved.")] = 0,
+    record: options.Record = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
@@ -21,7 +22,7 @@ def demo(
     from robomem.evaluation.demo import run_demo
 
     tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
-    result = run_demo(out, seed, options.settings(config, overrides), tell)
+    result = run_demo(out, seed, options.settings(config, overrides), tell, record)
     tell(f"\nThe map is {result.map}, and the film is {result.film}.")
     tell(f"Try: robomem changes --memory {result.memory}")
     if as_json:

@@ -38,6 +38,9 @@ RobotName = Annotated[
     str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
 ]
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE.mcap", help="Record the episode into a new file.")
+]
 Ray = Annotated[
     str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")
 ]
@@ -70,10 +73,18 @@ def least_settings(config: str | None, overrides: list[str] | None) -> "QueryCon
     return validated(Config, values)
 
 
-def connect(robot: str, seed: int | None) -> "Robot":
+@contextmanager
+def connect(robot: str, seed: int | None, record: Path | None = None) -> Iterator["Robot"]:
     from robomem import connection
 
-    return connection.connect(robot) if seed is None else connection.connect(robot, seed=seed)
+    with connection.connect(robot, **({} if seed is None else {"seed": seed})) as connected:
+        if record is None:
+            yield connected
+            return
+        from robomem.logs.episodes import recorder
+
+        with recorder.record(connected, record) as recorded:
+            yield recorded
 
 
 @contextmanager

@@ -12,6 +12,7 @@ def patrol(
     robot_name: options.RobotName,
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     seed: options.Seed = None,
+    record: options.Record = None,
     max_seconds: Annotated[
         float | None, typer.Option(metavar="N", help="Stop after this long on the robot's clock.")
     ] = None,
@@ -25,7 +26,7 @@ def patrol(
 
     with (
         options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
-        options.connect(robot_name, seed) as robot,
+        options.connect(robot_name, seed, record) as robot,
     ):
         tell = partial(print, file=sys.stderr, flush=True)
         result = Agent(memory, robot).patrol(max_seconds=max_seconds, on_step=tell)

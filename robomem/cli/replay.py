@@ -1,30 +1,31 @@
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from textwrap import shorten
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from robomem.cli import options, output
+from robomem.cli.log_flags import with_log_flags
 from robomem.errors import InputError
 
+_SHOWN = 600  # characters of a decision
 
+
+@with_log_flags
 def replay(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Folders of posed RGB-D.")],
-    memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
-    intrinsics: Annotated[
-        str | None, typer.Option(metavar="fx,fy,cx,cy", help="In pixels, if the log does not say.")
+    logs: Annotated[
+        list[Path],
+        typer.Argument(metavar="LOG...", help="Bags, episodes or folders of posed RGB-D."),
+    ],
+    memory_file: Annotated[
+        Path | None, typer.Option("--memory", metavar="FILE", help="Default: memory.db.")
     ] = None,
-    depth_scale: Annotated[
-        float | None, typer.Option(metavar="UNITS_PER_METRE", help="1000 for millimetres.")
-    ] = None,
-    up: Annotated[
-        str | None, typer.Option(metavar="AXIS", help="Such as --up=+y. Default: estimated.")
-    ] = None,
-    start: Annotated[str | None, typer.Option(metavar="TIME", help="When the log began.")] = None,
-    fps: Annotated[
-        float | None, typer.Option(metavar="N", help="For a log without stamps.")
-    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Run the agent again on an episode, and compare.")
+    ] = False,
     align: Annotated[
         bool, typer.Option("--align", help="Register a log whose origin has moved to the map.")
     ] = False,
@@ -32,10 +33,19 @@ def replay(
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
+    **flags: Any,
 ) -> None:
     """Fold recordings into a memory. An interrupted replay resumes when run again."""
+    if check:
+        if len(logs) > 1 or align or timezone or any(flags.values()):
+            raise InputError(
+                "--check takes one episode, and reads it exactly as it was recorded.",
+                "Give it no flags but --memory, --config, --set and --json.",
+            )
+        _check(logs[0], memory_file, config, overrides, as_json)
     from robomem import playback
 
+    memory_file = memory_file or options.DEFAULT_MEMORY
     with (
         options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
         _progress_bar() as on_progress,
@@ -43,14 +53,10 @@ def replay(
         result = playback.replay(
             logs,
             memory,
-            intrinsics=None if intrinsics is None else _four_numbers(intrinsics),
-            depth_scale=depth_scale,
-            up=up,
-            start=start,
-            fps=fps,
             align=align,
             on_progress=on_progress,
             on_warning=lambda warning: output.report("warning", warning),
+            **flags,
         )
     if as_json:
         output.print_json(result)
@@ -64,15 +70,34 @@ def replay(
     )
 
 
-def _four_numbers(text: str) -> tuple[float, float, float, float]:
-    try:
-        fx, fy, cx, cy = map(float, text.replace(",", " ").split())
-    except ValueError as error:
-        raise InputError(
-            f"--intrinsics cannot be '{text}'.",
-            "Give four numbers in pixels, as in --intrinsics 525,525,319.5,239.5.",
-        ) from error
-    return fx, fy, cx, cy
+def _check(
+    episode: Path, memory: Path | None, config: str | None, sets: list[str] | None, as_json: bool
+) -> NoReturn:
+    from robomem import checking
+    from robomem.config_text import parse_overrides
+
+    if memory and memory.exists():
+        output.report("warning", f"{memory} is left as it is: an episode brings its own memory.")
+        memory = None
+    overrides = parse_overrides(sets or ())
+    with _progress_bar() as bar:
+        result = checking.check(
+            episode, memory=memory, config=config, overrides=overrides, on_progress=bar
+        )
+    for warning in result.warnings:
+        output.report("warning", warning)
+    if as_json:
+        output.print_json(result)
+    elif found := result.difference:
+        print(f"After {result.decisions} equal decisions, one differs in '{found.field}'", end="")
+        print(f", at {found.time:.2f} on the robot's clock.")
+        for name, decision in (("recorded", found.recorded), ("replayed", found.replayed)):
+            text = shorten(json.dumps(decision), _SHOWN, placeholder=" ... (--json has all)")
+            print(f"  {name}: {text}")
+    else:
+        upto = "" if result.complete else ", up to where the recording breaks off"
+        print(f"All {result.decisions} decisions are the same{upto}.")
+    raise typer.Exit(0 if result.same else 1)
 
 
 @contextmanager

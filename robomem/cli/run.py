@@ -11,6 +11,7 @@ def run(
     robot_name: options.RobotName,
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
     seed: options.Seed = None,
+    record: options.Record = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -21,7 +22,7 @@ def run(
 
     with (
         options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
-        options.connect(robot_name, seed) as robot,
+        options.connect(robot_name, seed, record) as robot,
     ):
         tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
         report = Agent(memory, robot).do(" ".join(instruction), on_step=tell)

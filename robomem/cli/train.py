@@ -13,7 +13,7 @@ def train(
     data: Annotated[
         Path,
         typer.Argument(
-            metavar="DATA", help="A folder from collect, a LeRobot data set or a Zarr store."
+            metavar="DATA", help="A folder from collect, LeRobot data, a Zarr store, or bags."
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the policy is written.")] = Path(

@@ -6,7 +6,7 @@ The truth chooses what is asked and marks the answers. The robot never sees it.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +16,11 @@ from robomem.connection import connect
 from robomem.drawing import draw_map
 from robomem.errors import InputError
 from robomem.evaluation.film import Filmed
+from robomem.logs.episodes.recorder import record
 from robomem.memory.memory import Memory
 from robomem.planning.recall import Answer, listed
 from robomem.planning.tasks.report import Report
+from robomem.robot import Robot
 from robomem.times import to_datetime
 from robomem.world import SimulatedRobot, TrueObject, World
 
@@ -65,30 +67,44 @@ class DemoResult:
     perception: str = "real"
 
 
-def run_demo(folder: Path, seed: int, config: Config, tell: Callable[[str], None]) -> DemoResult:
-    """Play the story through `tell`, and leave its memory, map and film in `folder`."""
+def run_demo(
+    folder: Path,
+    seed: int,
+    config: Config,
+    tell: Callable[[str], None],
+    episode: Path | None = None,
+) -> DemoResult:
+    """Play the story through `tell`, and leave its memory, map and film in `folder`.
+
+    It is recorded into `episode`, if that is given.
+    """
     if "worth" not in config.questions.model_fields_set:
         questions = config.questions.model_copy(update={"worth": _WORTH})
         config = config.model_copy(update={"questions": questions})
-    with connect("home", seed=seed, rooms=1) as robot, Memory(_unused(folder), config) as memory:
-        assert isinstance(robot, SimulatedRobot)
-        story = _Story(memory, Filmed(robot), robot.world, tell)
+    with ExitStack() as opened:
+        home = opened.enter_context(connect("home", seed=seed, rooms=1))
+        assert isinstance(home, SimulatedRobot)
+        filmed = Filmed(home)
+        robot = opened.enter_context(record(filmed, episode)) if episode else filmed
+        memory = opened.enter_context(Memory(_unused(folder), config))
+        story = _Story(memory, robot, filmed, home.world, tell)
         past, present, fetch = story.past(), story.present(), story.fetch()
         picture, film = (memory.path.with_suffix(suffix) for suffix in (".png", ".gif"))
         draw_map(memory, picture)
-        story.robot.save(film)
+        filmed.save(film)
         success = past.right and present.right and fetch is not None and fetch.done
         return DemoResult(success, memory.path, picture, film, past, present, fetch)
 
 
 class _Story:
     def __init__(
-        self, memory: Memory, robot: Filmed, world: World, tell: Callable[[str], None]
+        self, memory: Memory, robot: Robot, film: Filmed, world: World, tell: Callable[[str], None]
     ) -> None:
-        self.robot, self._memory, self._world, self._tell = robot, memory, world, tell
+        self._memory, self._robot, self._film = memory, robot, film
+        self._world, self._tell = world, tell
 
     def past(self) -> Asked:
-        first_day = to_datetime(self.robot.now(), self._memory.timezone)
+        first_day = to_datetime(self._robot.now(), self._memory.timezone)
         self._show("A robot wakes in a room that it has never seen, and looks round.", 8)
         self._agent().patrol()
         self._tell(f"It has found {listed(self._memory.objects())}.")
@@ -166,11 +182,11 @@ class _Story:
 
     def _agent(self) -> Agent:
         """A new one each time, as after a restart: all that it knows is in the file."""
-        return Agent(self._memory, self.robot)
+        return Agent(self._memory, self._robot)
 
     def _show(self, text: str, pictures: int) -> None:
         self._tell(text)
-        self.robot.caption(" ".join(text.split()), pictures)
+        self._film.caption(" ".join(text.split()), pictures)
 
 
 def _without_twins(things: list[TrueObject]) -> list[TrueObject]:

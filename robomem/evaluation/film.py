@@ -2,13 +2,12 @@
 
 import io
 import textwrap
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from robomem.robot import Action, Command, Observation, Robot, Stream, streaming, verbs_of
+from robomem.robot import Observation, Robot, Wrapped
 
 _SIZE, _INSET, _BAR = (320, 240), (120, 90), 46  # pixels
 _LETTERS = 52  # on a line
@@ -16,13 +15,11 @@ _COLORS = 96
 _FRAME_MS, _LEAST_MS = 160, 1800  # of a picture, and of a caption
 
 
-class Filmed(Robot):
+class Filmed(Wrapped):
     """A robot that keeps its pictures, each under the caption that held when it was taken."""
 
     def __init__(self, robot: Robot) -> None:
-        self._robot, self.verbs = robot, verbs_of(robot)
-        self.name, self.up, self.radius = robot.name, robot.up, robot.radius
-        self.capabilities = robot.capabilities
+        super().__init__(robot)
         self._scenes: list[tuple[str, int, list[bytes]]] = []
         self._pictured = -np.inf
 
@@ -30,11 +27,8 @@ class Filmed(Robot):
         """Begin a scene, of which the film shows `most` pictures."""
         self._scenes.append((text, most, []))
 
-    def now(self) -> float:
-        return self._robot.now()
-
     def observe(self) -> Observation:
-        seen = self._robot.observe()
+        seen = super().observe()
         main, *others = seen.frames.values()
         if main.time > self._pictured and self._scenes:
             picture, file = Image.fromarray(main.color).resize(_SIZE), io.BytesIO()
@@ -44,15 +38,6 @@ class Filmed(Robot):
             self._scenes[-1][2].append(file.getvalue())
             self._pictured = main.time
         return seen
-
-    def send(self, command: Command, *, timeout: float) -> Action:
-        return self._robot.send(command, timeout=timeout)
-
-    def streaming(self, stream: Stream) -> AbstractContextManager[None]:
-        return streaming(self._robot, stream)
-
-    def close(self) -> None:
-        self._robot.close()
 
     def save(self, path: Path) -> None:
         """As a GIF. A scene in which the robot saw nothing keeps the picture before it."""

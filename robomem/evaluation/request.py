@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from robomem.config import Config, load_config
+from robomem.config_text import dotted
 from robomem.errors import InputError, suggest
 from robomem.evaluation import provenance
 from robomem.evaluation.jobs import Identity, Job, code_of
@@ -95,7 +96,7 @@ def _variants(suite: Suite, request: Request) -> list[Variant]:
                 f"The suite already has a variant called '{name}'.",
                 "Give yours another name, or change every variant with --config or --set.",
             )
-        settings = _dotted(_set_in(load_config(source)))
+        settings = dotted(_set_in(load_config(source)))
         known[name] = replace(
             known[OURS],
             name=name,
@@ -111,13 +112,3 @@ def _variants(suite: Suite, request: Request) -> list[Variant]:
 
 def _set_in(config: Config) -> dict[str, Any]:
     return config.model_dump(mode="json", exclude_unset=True)
-
-
-def _dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            flat |= {f"{key}.{inner}": leaf for inner, leaf in _dotted(value).items()}
-        else:
-            flat[key] = value
-    return flat

@@ -1,11 +1,11 @@
 """How well two views agree: one's depth is projected into the other and compared with its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from robomem.frame import Frame
+from robomem.frame import Intrinsics
 from robomem.geometry import Array, invert, transform
 
 GOOD_BASELINE = 0.25  # m between two cameras: enough to tell depth scales apart
@@ -18,9 +18,9 @@ LOOSE = 0.05  # relative depth error; more than noise and pose drift explain
 
 def choose_partner(poses: Array, anchor: int) -> int:
     """Among poses (N, 4, 4), the one to compare with `anchor`: moved well, turned little and, so
-    that drift stays small, near in the sequence."""
+    that drift stays small, near in the sequence. The turn is the same whatever the axes mean."""
     baseline = np.linalg.norm(poses[:, :3, 3] - poses[anchor, :3, 3], axis=1)
-    facing = poses[:, :3, 2] @ poses[anchor, :3, 2]
+    facing = (np.einsum("nij,ij->n", poses[:, :3, :3], poses[anchor, :3, :3]) - 1) / 2
     facing[anchor] = -np.inf
     similar = facing >= np.cos(MAX_TURN)
     if not similar.any():
@@ -29,18 +29,32 @@ def choose_partner(poses: Array, anchor: int) -> int:
     return int(enough[np.abs(enough - anchor).argmin()])
 
 
+class DepthView:
+    """A depth image in any units, and a fixed few of its readings."""
+
+    def __init__(self, depth: Array) -> None:
+        self.depth, valid = depth, np.flatnonzero(depth)
+        chosen = np.random.default_rng(0).choice(valid, min(POINTS, len(valid)), replace=False)
+        self._rows, self._columns = np.divmod(chosen, depth.shape[1])
+
+    def points(self, camera: Intrinsics) -> Array:
+        x, y = (self._columns - camera.cx) / camera.fx, (self._rows - camera.cy) / camera.fy
+        z = self.depth[self._rows, self._columns].astype(float)
+        return np.column_stack([x * z, y * z, z])
+
+
 @dataclass(frozen=True, eq=False)
 class _Projection:
     points: Array
     target_from_source: Array
-    target: Frame
-    target_depth: Array
+    camera: Intrinsics
+    target: Array
 
     def errors(self, scale: float) -> Array:
         """How far behind the target's surface each comparable point lies, relative to its depth."""
         points = transform(self.target_from_source, self.points / scale)
-        rows, columns, inside = self.target.intrinsics.project(points, self.target_depth.shape)
-        seen = self.target_depth[rows, columns] / scale
+        rows, columns, inside = self.camera.project(points, self.target.shape)
+        seen = self.target[rows, columns] / scale
         compared = inside & (seen > 0)
         errors: Array = points[compared, 2] / seen[compared] - 1
         return errors
@@ -49,11 +63,20 @@ class _Projection:
 class Overlaps:
     """Pairs of views, ready to be compared with their depth divided by any scale."""
 
-    def __init__(self, pairs: Sequence[tuple[Frame, Frame]]) -> None:
+    def __init__(
+        self,
+        views: Mapping[int, DepthView],
+        pairs: Sequence[tuple[int, int]],
+        camera: Intrinsics,
+        poses: Mapping[int, Array],
+    ) -> None:
+        points = {index: view.points(camera) for index, view in views.items()}
         self._pairs = [
-            (forth, back)
-            for one, other in pairs
-            if (forth := _projection(one, other)) and (back := _projection(other, one))
+            [
+                _Projection(points[i], invert(poses[j]) @ poses[i], camera, views[j].depth)
+                for i, j in (pair, pair[::-1])
+            ]
+            for pair in pairs
         ]
 
     def __len__(self) -> int:
@@ -78,16 +101,5 @@ class Overlaps:
         return float(np.median(shares)) if shares else None
 
     def _errors(self, scale: float) -> list[Array]:
-        return [np.concatenate([way.errors(scale) for way in pair]) for pair in self._pairs]
-
-
-def _projection(source: Frame, target: Frame) -> _Projection | None:
-    if source.depth is None or source.world_from_camera is None:
-        return None
-    if target.depth is None or target.world_from_camera is None:
-        return None
-    valid = np.flatnonzero(source.depth)
-    chosen = np.random.default_rng(0).choice(valid, min(POINTS, len(valid)), replace=False)
-    points = source.intrinsics.unproject(source.depth).reshape(-1, 3)[chosen]
-    target_from_source = invert(target.world_from_camera) @ source.world_from_camera
-    return _Projection(points.astype(float), target_from_source, target, target.depth)
+        with np.errstate(all="ignore"):  # absurd intrinsics overflow, and then simply do not fit
+            return [np.concatenate([way.errors(scale) for way in pair]) for pair in self._pairs]

@@ -1,7 +1,7 @@
 """The time of each entry: from the log's stamps, or from a start and a frame rate."""
 
-from robomem.errors import InputError
-from robomem.logs.log import LogOptions
+from robomem.logs.options import LogOptions
+from robomem.logs.problems import Unusable
 from robomem.logs.stamps import CALENDAR
 from robomem.times import LATEST
 
@@ -15,7 +15,8 @@ def entry_times(
     """Seconds since 1970 for each of `count` entries."""
     times = _shifted(stamps, options, warnings) if stamps else _counted(count, options, warnings)
     if not 0 <= times[0] <= times[-1] < LATEST:
-        raise InputError(
+        raise Unusable(
+            "bad_stamps",
             f"The frames' times run from {times[0]:g} to {times[-1]:g} seconds since 1970.",
             "Check that the log's stamps are in seconds, and check --start and --fps.",
         )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from robomem.errors import InputError
+from robomem.logs.problems import Unusable
 
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
@@ -17,8 +17,10 @@ def children(folder: Path | None) -> list[Path]:
     try:
         paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
     except OSError as error:
-        raise InputError(
-            f"{folder} cannot be read: {error.strerror}.", "Check the folder's permissions."
+        raise Unusable(
+            "unreadable",
+            f"{folder} cannot be read: {error.strerror}.",
+            "Check the folder's permissions.",
         ) from error
     return sorted(paths, key=_natural_order)
 

@@ -9,7 +9,8 @@ from typing import Generic, TypeVar
 from warnings import catch_warnings
 
 from robomem.frame import Frame
-from robomem.logs.log import Dropped, Log
+from robomem.logs.contents import Dropped
+from robomem.logs.log import Log
 from robomem.logs.thinning import Need
 
 _AHEAD = 3  # frames

@@ -1,156 +1,134 @@
 """The colour and depth cameras of a log, and bringing their pictures onto one grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from robomem.errors import InputError
 from robomem.frame import Intrinsics
-from robomem.geometry import Array
-from robomem.logs.camera_files import Camera, Size, read_camera
-from robomem.logs.layouts import Listing
-from robomem.logs.log import LogOptions
+from robomem.geometry import Array, transform
+from robomem.logs.lenses import Camera, Size, same_shape
+from robomem.logs.problems import Findings, Unusable
 
 MAX_SIDE = 960  # px; perception gains nothing from larger pictures
-ASPECT_TOLERANCE = 0.03  # relative; within it, one picture is a resized copy of the other
 OFF_CENTRE = 0.15  # of the picture's size; a principal point further out is suspect
-AT_EDGE = 0.45  # of the picture's size; one further out is for some other picture
+_AT_EDGE = 0.45  # of the picture's size; one further out is for some other picture
+_SHINES_THROUGH = 1.05  # a reading this much further than its neighbours lies in a crack
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rig:
-    """Two cameras that share a centre and axes.
-
+    """
     Attributes:
+        color_from_depth: None if the two cameras share a centre and axes.
         assumed: Whether the intrinsics are the layout's convention and nothing more.
-        depth_scale: Units per metre, if a calibration file states it.
     """
 
-    color: Intrinsics
+    color: Camera
     color_size: Size
-    depth: Intrinsics
+    depth: Camera
     depth_size: Size
-    assumed: bool
-    depth_scale: float | None
+    color_from_depth: Array | None = None
+    assumed: bool = False
 
-    def register(self, color: Array, depth: Array) -> tuple[Array, Array, Intrinsics]:
-        """Colour and depth on the same grid, at most `MAX_SIDE` long, and its intrinsics."""
-        shrink = min(1.0, MAX_SIDE / max(self.color_size))
-        size = round(self.color_size[0] * shrink), round(self.color_size[1] * shrink)
-        camera = _resized(self.color, self.color_size, size)
+    def register(self, color: Array, metres: Array) -> tuple[Array, Array, Intrinsics]:
+        """Colour and depth as one pinhole sees them, at most `MAX_SIDE` long, and that pinhole."""
+        size = _shrunk(self.color_size, MAX_SIDE / max(self.color_size))
+        camera = self.color.resized(size)
         if size != self.color_size:
             color = cv2.resize(color, size, interpolation=cv2.INTER_AREA)
-        if size != self.depth_size or camera != self.depth:
-            # The nearest reading: a blend across an edge would be a surface that is not there.
-            x = (np.arange(size[0]) - camera.cx) / camera.fx * self.depth.fx + self.depth.cx
-            y = (np.arange(size[1]) - camera.cy) / camera.fy * self.depth.fy + self.depth.cy
-            columns = np.clip(np.rint(x), -1, self.depth_size[0]).astype(int)
-            rows = np.clip(np.rint(y), -1, self.depth_size[1]).astype(int)
-            depth = np.pad(depth, 1)[np.ix_(rows + 1, columns + 1)]
-        return color, depth, camera
+        depth, source = self.depth.undistorted(metres, blend=False), self.depth.intrinsics
+        if self.color_from_depth is not None:
+            depth, source = self._seen_by_color(depth, self.color_from_depth, size)
+        if size[::-1] != depth.shape or camera.intrinsics != source:
+            depth = _resampled(depth, source, camera.intrinsics, size)
+        return camera.undistorted(color, blend=True), depth, camera.intrinsics
+
+    def with_focal(self, x: float, y: float) -> "Rig":
+        """Both cameras' focal lengths times these."""
+
+        def changed(camera: Camera) -> Camera:
+            old = camera.intrinsics
+            return replace(camera, intrinsics=replace(old, fx=old.fx * x, fy=old.fy * y))
+
+        return replace(self, color=changed(self.color), depth=changed(self.depth))
+
+    def _seen_by_color(
+        self, depth: Array, color_from_depth: Array, most: Size
+    ) -> tuple[Array, Intrinsics]:
+        """On a grid no finer than the depth's own, so that its points leave few cracks."""
+        ratio = abs(self.depth.intrinsics.fx / self.color.resized(most).intrinsics.fx)
+        width, height = size = _shrunk(most, ratio)
+        camera = self.color.resized(size).intrinsics
+        points = transform(color_from_depth, self.depth.intrinsics.unproject(depth)[depth > 0])
+        rows, columns, inside = camera.project(points, (height, width))
+        nearest: Array = np.full(height * width, np.inf, np.float32)
+        np.minimum.at(nearest, (rows * width + columns)[inside], points[inside, 2].astype("f4"))
+        nearest = np.where(np.isinf(nearest), 1e9, nearest).reshape(height, width)
+        closed = cv2.morphologyEx(nearest, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        nearest = np.where(nearest > _SHINES_THROUGH * closed, closed, nearest)
+        return np.where(nearest < 1e9, nearest, np.float32(0)), camera
 
 
-def find_rig(
-    listing: Listing, options: LogOptions, color_size: Size, depth_size: Size, warnings: list[str]
+def fit_rig(
+    color: Camera, color_size: Size, depth: Camera | None, depth_size: Size, findings: Findings
 ) -> Rig:
-    """The cameras according to the flag, else the files, else the layout's convention."""
-    stated, for_depth = _read_files(listing, required=options.intrinsics is None)
-    depth = _for_size(for_depth, depth_size) if for_depth else None
-    if depth and _off_centre(depth, depth_size) > OFF_CENTRE:
-        depth = None
-
-    if options.intrinsics:
-        color = Intrinsics(*options.intrinsics)
-    elif camera := stated or for_depth:
-        color = _for_size(camera, color_size)
-        if camera is for_depth or _off_centre(color, color_size) > OFF_CENTRE:
-            fallback = depth or camera.intrinsics
-            if _off_centre(fallback, depth_size) <= OFF_CENTRE:
-                color = _resized(fallback, depth_size, color_size)
-                warnings.append(
-                    f"The calibration is for the depth images, so the colour camera is taken as "
-                    f"{_text(color)}. Give --intrinsics if it differs."
-                )
-    else:
-        color = _convention(listing, color_size, warnings)
-    _check_centre(color, color_size, warnings)
-
-    if depth is None or depth_size == color_size:
-        if not _same_shape(color_size, depth_size):
-            raise InputError(
-                f"{listing.folder} has {_pixels(color_size)} colour and {_pixels(depth_size)} "
-                "depth, so the two do not show the same view.",
-                "Export depth aligned to colour, or add the depth camera's intrinsic_depth.txt.",
-            )
-        depth = _resized(color, color_size, depth_size)
-    scale = next((c.depth_scale for c in (for_depth, stated) if c and c.depth_scale), None)
-    assumed = not (options.intrinsics or stated or for_depth)
-    return Rig(color, color_size, depth, depth_size, assumed, scale)
-
-
-def _read_files(listing: Listing, required: bool) -> tuple[Camera | None, Camera | None]:
-    """The first colour camera and the first depth camera that the files describe."""
-    cameras: dict[bool, Camera] = {}
-    errors = []
-    for path in listing.camera_files:
-        try:
-            cameras.setdefault("depth" in path.name.lower(), read_camera(path))
-        except InputError as error:
-            errors.append(error)
-    if errors and required and False not in cameras:
-        raise errors[0]
-    return cameras.get(False), cameras.get(True)
-
-
-def _convention(listing: Listing, size: Size, warnings: list[str]) -> Intrinsics:
-    camera = listing.layout.camera
-    if camera is None or camera.size != size:
-        raise InputError(
-            f"{listing.folder} has no intrinsics for its {_pixels(size)} pictures.",
-            "Give --intrinsics fx,fy,cx,cy in pixels, or add the 3x3 matrix as intrinsics.txt.",
+    """Without a camera of its own, depth is taken to show the same view as colour."""
+    color = color.resized(color_size)
+    _check_centre(color.intrinsics, color_size, findings)
+    if depth is None and not same_shape(color_size, depth_size):
+        raise Unusable(
+            "unregistered_depth",
+            f"The log has {pixels(color_size)} colour and {pixels(depth_size)} depth, so the two "
+            "do not show the same view.",
+            "Give depth aligned to colour, or the depth camera's own calibration: its CameraInfo "
+            "in a bag, or intrinsic_depth.txt in a folder.",
         )
-    warnings.append(
-        f"No file gives the intrinsics, so the {listing.layout.name} default "
-        f"{_text(camera.intrinsics)} is assumed. Give --intrinsics fx,fy,cx,cy if you know them."
-    )
-    return camera.intrinsics
+    depth = (depth or color).resized(depth_size)
+    _check_centre(depth.intrinsics, depth_size, Findings())
+    return Rig(color, color_size, depth, depth_size)
 
 
-def _check_centre(camera: Intrinsics, size: Size, warnings: list[str]) -> None:
-    cause = (
-        f"The intrinsics {_text(camera)} put the centre far from the middle of the "
-        f"{_pixels(size)} pictures, as if they were for another size."
-    )
-    fix = "Give --intrinsics fx,fy,cx,cy in pixels of the pictures as they are stored."
-    if _off_centre(camera, size) > AT_EDGE:
-        raise InputError(cause, fix)
-    if _off_centre(camera, size) > OFF_CENTRE:
-        warnings.append(f"{cause} {fix}")
-
-
-def _for_size(camera: Camera, size: Size) -> Intrinsics:
-    """A file's intrinsics, scaled if it says that they are for a resized copy of this picture."""
-    if camera.size and _same_shape(camera.size, size):
-        return _resized(camera.intrinsics, camera.size, size)
-    return camera.intrinsics
-
-
-def _resized(camera: Intrinsics, old: Size, new: Size) -> Intrinsics:
-    return camera if old == new else camera.scaled(new[0] / old[0], new[1] / old[1])
-
-
-def _same_shape(one: Size, other: Size) -> bool:
-    return abs(one[0] * other[1] / (one[1] * other[0]) - 1) <= ASPECT_TOLERANCE
-
-
-def _off_centre(camera: Intrinsics, size: Size) -> float:
+def off_centre(camera: Intrinsics, size: Size) -> float:
     return max(abs(camera.cx / size[0] - 0.5), abs(camera.cy / size[1] - 0.5))
 
 
-def _text(camera: Intrinsics) -> str:
+def as_flag(camera: Intrinsics) -> str:
     return f"{camera.fx:g},{camera.fy:g},{camera.cx:g},{camera.cy:g}"
 
 
-def _pixels(size: Size) -> str:
+def pixels(size: Size) -> str:
     return f"{size[0]}x{size[1]}"
+
+
+def _shrunk(size: Size, factor: float) -> Size:
+    factor = max(factor, min(1, 64 / min(size)))
+    return (round(size[0] * factor), round(size[1] * factor)) if factor < 1 else size
+
+
+def _resampled(depth: Array, source: Intrinsics, camera: Intrinsics, size: Size) -> Array:
+    """The nearest reading: a blend across an edge would be a surface that is not there."""
+    x = (np.arange(size[0]) - camera.cx) / camera.fx * source.fx + source.cx
+    y = (np.arange(size[1]) - camera.cy) / camera.fy * source.fy + source.cy
+    columns = np.clip(np.rint(x), -1, depth.shape[1]).astype(int)
+    rows = np.clip(np.rint(y), -1, depth.shape[0]).astype(int)
+    return np.asarray(np.pad(depth, 1)[np.ix_(rows + 1, columns + 1)])
+
+
+def _check_centre(camera: Intrinsics, size: Size, findings: Findings) -> None:
+    if (off := off_centre(camera, size)) <= OFF_CENTRE:
+        return
+    cause = (
+        f"The intrinsics {as_flag(camera)} put the centre far from the middle of the "
+        f"{pixels(size)} pictures, as if they were for another size."
+    )
+    fix = "Give --intrinsics fx,fy,cx,cy in pixels of the pictures as they are stored."
+    width, height = round(2 * camera.cx + 1), round(2 * camera.cy + 1)
+    if min(width, height) > 1 and abs(width * size[1] / (height * size[0]) - 1) < 0.1:
+        factor = size[0] / width
+        fix += (
+            f" If those were only resized, that is about {as_flag(camera.scaled(factor, factor))}."
+        )
+    if off > _AT_EDGE:
+        raise Unusable("wrong_intrinsics", cause, fix)
+    findings.warn("wrong_intrinsics", f"{cause} {fix}")

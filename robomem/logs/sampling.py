@@ -1,53 +1,45 @@
-"""The few frames of a folder that are decoded on opening it, to calibrate and to identify it."""
+"""The few frames of a log that are decoded on opening it, to calibrate and to identify it."""
 
 import hashlib
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from robomem.errors import InputError
 from robomem.geometry import Array
 from robomem.logs.agreement import choose_partner
-from robomem.logs.camera_files import Size
-from robomem.logs.images import read_color, read_depth
-from robomem.logs.layouts import Listing
-from robomem.logs.log import Dropped
-from robomem.logs.pairing import Entry
+from robomem.logs.contents import Contents, Dropped, Entry
+from robomem.logs.lenses import Size, size_of
+from robomem.logs.problems import Unusable
 
-ANCHORS = 12  # frames spread over the log; each brings a partner to compare it with
-DIGESTED = 8  # frames whose bytes go into the digest
+_ANCHORS = 12  # frames spread over the log; each brings a partner to compare it with
+_TRIES = 16  # for a usable frame in each anchor's stretch
+_DIGESTED = 8  # frames whose bytes go into the digest
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Depth images in the files' own units, and the sizes that most of the log's pictures have.
+    """Depth images in the log's own units, and the sizes that most of its pictures have.
 
     Attributes:
-        depths: By entry, in time order.
+        depths, poses: By the entry's index, in time order. The poses are as the log gives them.
         pairs: Entries that should see the same surfaces from different places.
     """
 
-    depths: dict[Entry, Array]
-    pairs: list[tuple[Entry, Entry]]
+    depths: dict[int, Array]
+    poses: dict[int, Array]
+    pairs: list[tuple[int, int]]
     color_size: Size
     depth_size: Size
 
 
-def size_of(image: Array) -> Size:
-    """Width and height."""
-    return image.shape[1], image.shape[0]
-
-
-def take_sample(listing: Listing) -> Sample:
+def take_sample(contents: Contents) -> Sample:
     """Decode a spread of usable frames. Raises if the log has none."""
-    entries = [entry for entry in listing.entries if isinstance(entry, Entry)]
-    dropped = [entry for entry in listing.entries if isinstance(entry, Dropped)]
-    depths: dict[int, Array] = {}
-    sizes: list[tuple[Size, Size]] = []
-    for stretch in np.array_split(np.arange(len(entries)), ANCHORS):
-        for index in stretch.tolist():
+    entries = {i: entry for i, entry in enumerate(contents.entries) if isinstance(entry, Entry)}
+    dropped = [entry for entry in contents.entries if isinstance(entry, Dropped)]
+    indexes, depths, sizes = [*entries], dict[int, Array](), list[tuple[Size, Size]]()
+    for stretch in np.array_split(np.array(indexes, int), _ANCHORS):
+        for index in stretch[:: 1 + len(stretch) // _TRIES].tolist():
             images = read_images(entries[index])
             if isinstance(images, Dropped):
                 dropped.append(images)
@@ -56,18 +48,20 @@ def take_sample(listing: Listing) -> Sample:
             sizes.append((size_of(images[0]), size_of(images[1])))
             break
     if not depths:
-        raise _nothing_usable(listing, dropped)
+        raise _nothing_usable(contents, dropped)
     color_size, depth_size = Counter(sizes).most_common(1)[0][0]
 
-    poses = np.array([entry.world_from_camera for entry in entries])
-    pairs = {tuple(sorted((anchor, choose_partner(poses, anchor)))) for anchor in depths}
-    for index in {index for pair in pairs for index in pair} - depths.keys():
-        if not isinstance(depth := read_depth(entries[index].depth), Dropped):
+    poses = np.array([entry.pose for entry in entries.values()])
+    partners = {i: indexes[choose_partner(poses, indexes.index(i))] for i in depths}
+    for index in set(partners.values()) - depths.keys():
+        if not isinstance(depth := entries[index].depth.depth(), Dropped):
             depths[index] = depth
     kept = [index for index in sorted(depths) if size_of(depths[index]) == depth_size]
+    pairs = sorted({(min(pair), max(pair)) for pair in partners.items()})
     return Sample(
-        {entries[index]: depths[index] for index in kept},
-        [(entries[i], entries[j]) for i, j in sorted(pairs) if i != j and {i, j} <= set(kept)],
+        {index: depths[index] for index in kept},
+        {index: entries[index].pose for index in kept},
+        [(i, j) for i, j in pairs if i != j and {i, j} <= set(kept)],
         color_size,
         depth_size,
     )
@@ -75,33 +69,29 @@ def take_sample(listing: Listing) -> Sample:
 
 def read_images(entry: Entry) -> tuple[Array, Array] | Dropped:
     """An entry's colour and depth, as stored."""
-    depth = read_depth(entry.depth)
-    if isinstance(depth, Dropped):
+    if isinstance(depth := entry.depth.depth(), Dropped):
         return depth
-    color = read_color(entry.color)
-    return color if isinstance(color, Dropped) else (color, depth)
+    return color if isinstance(color := entry.color.color(), Dropped) else (color, depth)
 
 
-def digest(listing: Listing) -> str:
-    """A hash of the stamps, the poses, each picture's length and a few pictures' bytes."""
-    hashed = hashlib.sha256(np.array(listing.stamps or [], dtype="<f8").tobytes())
-    stride = -(-len(listing.entries) // DIGESTED)
-    for index, entry in enumerate(listing.entries):
+def digest(contents: Contents) -> str:
+    """A hash of the stamps, the poses and a few pictures' bytes."""
+    hashed = hashlib.sha256(np.array(contents.stamps or [], dtype="<f8").tobytes())
+    stride = -(-len(contents.entries) // _DIGESTED)
+    for index, entry in enumerate(contents.entries):
         if isinstance(entry, Dropped):
             hashed.update(entry.reason.encode())
             continue
         # Rounded, since the last bits of an interpolated pose differ between machines.
-        hashed.update((entry.world_from_camera.round(5) + 0.0).astype("<f8").tobytes())
-        for path in (entry.color, entry.depth):
-            with suppress(OSError):  # reported when the frame is read
-                hashed.update(path.stat().st_size.to_bytes(8, "little"))
-                if index % stride == 0:
-                    hashed.update(path.read_bytes())
+        hashed.update((entry.pose.round(5) + 0.0).astype("<f8").tobytes())
+        for picture in (entry.color, entry.depth):
+            hashed.update(picture.fingerprint(whole=index % stride == 0))
     return hashed.hexdigest()[:32]
 
 
-def _nothing_usable(listing: Listing, dropped: list[Dropped]) -> InputError:
+def _nothing_usable(contents: Contents, dropped: list[Dropped]) -> Unusable:
     counts = Counter(entry.reason for entry in dropped).most_common()
     summary = ", ".join(f"{count} {reason}" for reason, count in counts)
     example = next(entry for entry in dropped if entry.reason == counts[0][0])
-    return InputError(f"{listing.folder} has no usable frame: {summary}.", example.message)
+    cause = f"{contents.path} has no usable frame: {summary}."
+    return Unusable(example.reason, cause, example.message)

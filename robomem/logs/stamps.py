@@ -6,12 +6,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.geometry import Array, rigid
-from robomem.logs.log import Dropped
+from robomem.logs.contents import Dropped
 
 MAX_DEPTH_OFFSET = 0.05  # s between a colour picture and its depth
 MAX_POSE_OFFSET = 0.02  # s between a picture and a pose that is used as it is
 MAX_POSE_GAP = 0.25  # s between two poses that are interpolated
 SAME_MOMENT = 1e-4  # s; text files round stamps
+JUMP = 1.0  # s by which a clock is set back; less is messages out of order
 CALENDAR = (9e8, 4.1e9)  # s since 1970: the years 1998 to 2099
 
 
@@ -50,6 +51,24 @@ def pose_at(time: float, stamps: Array, poses: Sequence[Array | Dropped]) -> Arr
         if gap <= MAX_POSE_GAP and not (isinstance(first, Dropped) or isinstance(second, Dropped)):
             return _between(first, second, (time - stamps[after - 1]) / gap)
     return poses[nearest] if offset <= MAX_POSE_OFFSET else None
+
+
+def parts_of(stamps: Array) -> Array:
+    """For stamps as they came: which stretch between the clock's jumps back each is in, from 1.
+
+    A single stamp that is out of line gets 0.
+    """
+    begins, stray = np.zeros(len(stamps), int), []
+    for i in np.flatnonzero(np.diff(stamps) < -JUMP).tolist():
+        if i + 2 == len(stamps) or stamps[i + 2] >= stamps[i]:
+            stray.append(i + 1)
+        elif i == 0 or stamps[i + 1] >= stamps[i - 1]:
+            stray.append(i)
+        else:
+            begins[i + 1] = 1
+    parts: Array = 1 + np.cumsum(begins)
+    parts[stray] = 0
+    return parts
 
 
 def _between(first: Array, second: Array, share: float) -> Array:

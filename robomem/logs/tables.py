@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robomem.errors import InputError
+from robomem.logs.problems import Unusable
 
 _COMMENT = re.compile(r"#+(?!N/A|[A-Z/0]+[!?])|//|%+")  # a spreadsheet's #N/A or #REF! is a cell
 _SEPARATORS = re.compile(r"""[\s,;:=|()\[\]"']+""")
@@ -48,11 +48,15 @@ def read_text(path: Path) -> str:
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}.", "Check that it is a file you may read."
+        raise Unusable(
+            "unreadable",
+            f"{path} cannot be read: {error.strerror}.",
+            "Check that it is a file you may read.",
         ) from error
     if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text.", "Save it again as plain UTF-8 text.")
+        raise Unusable(
+            "unreadable", f"{path} is not UTF-8 text.", "Save it again as plain UTF-8 text."
+        )
     return text
 
 
@@ -94,7 +98,9 @@ def _array_rows(path: Path) -> list[Row]:
         array = np.atleast_2d(np.load(path, allow_pickle=False)).astype(float)
         table = array.reshape(len(array), -1).tolist()
     except (OSError, ValueError, TypeError, EOFError) as error:
-        raise InputError(
-            f"{path} is not an array of numbers.", "Save a plain float array with numpy.save."
+        raise Unusable(
+            "unreadable",
+            f"{path} is not an array of numbers.",
+            "Save a plain float array with numpy.save.",
         ) from error
     return [Row(index, list(map(repr, row))) for index, row in enumerate(table, 1)]

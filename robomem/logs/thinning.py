@@ -89,12 +89,13 @@ class Thinner:
 def needs(shots: Sequence[Shot | None], config: ThinningConfig, *, timed: bool) -> list[Need]:
     """For each entry of a log; None stands for one that gives no frame.
 
-    If its times are only assumed, the poses must tell whether it is a video.
+    It is no video if most frames are a whole step apart, or even less if its times are assumed.
     """
     posed = [shot for shot in shots if shot]
     if len(shots) <= config.short or len(posed) < 2:
         return [Need.PICTURE] * len(shots)
-    if not timed and np.median([_motion(*pair, config) for pair in pairwise(posed)]) > config.leap:
+    usual = np.median([_motion(*pair, config) for pair in pairwise(posed)])
+    if usual > (1 if timed else config.leap):
         return [Need.PICTURE] * len(shots)
     thinner = Thinner(config)
     found = [thinner.judge(shot) if shot else Need.PICTURE for shot in shots]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,6 +79,11 @@ class Store:
     def close(self) -> None:
         self._db.close()
         self.end_visit()
+
+    def copy(self, target: Path) -> None:
+        """Write all that is committed into a new file, row for row."""
+        with self._explained(), closing(sqlite3.connect(target)) as other:
+            self._db.backup(other)
 
     def begin_visit(self) -> None:
         """Keep other writers out until `end_visit` or `close`, also between transactions."""

@@ -72,6 +72,11 @@ def latest_time(store: Store) -> float | None:
     return latest
 
 
+def latest_of(store: Store, visit: Visit) -> float | None:
+    latest: float | None = store.value("SELECT latest FROM visits WHERE id = ?", visit.id)
+    return latest
+
+
 def spans(store: Store) -> list[tuple[float, float]]:
     """When each visit began and ended, in order."""
     sql = "SELECT start, latest FROM visits WHERE latest IS NOT NULL ORDER BY start"

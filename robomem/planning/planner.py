@@ -44,18 +44,19 @@ class Trip:
 
 
 class Planner:
-    """`vlm` replaces the memory's own. Without `look` it answers from the memory alone."""
+    """`vlm` loads one, which `sees` if it may be shown pictures. Without `look` it only recalls."""
 
     def __init__(
         self,
         memory: Memory,
         config: QuestionConfig,
         rule: Rule,
-        vlm: VLM | None,
+        vlm: Callable[[], VLM],
+        sees: bool,
         look: Callable[[Query, RoomPriors], Trip] | None,
     ) -> None:
-        self._memory, self._config, self._given, self._look = memory, config, vlm, look
-        self._rule = rule
+        self._memory, self._config, self._load_vlm, self._look = memory, config, vlm, look
+        self._rule, self._sees = rule, sees
 
     def ask(
         self, question: str, clock: Callable[[], When], last: Context
@@ -149,7 +150,7 @@ class Planner:
             return unknown("the question is about nothing that I have seen")
         if not self._config.use_vlm:
             return unknown("only a look at the pictures could tell, and questions.use_vlm is off")
-        if not (self._given or self._memory.config.models.endpoint.sees):
+        if not self._sees:
             return unknown(
                 "pictures may not leave this machine: models.endpoint.send_images is off"
             )
@@ -166,7 +167,7 @@ class Planner:
 
     @cached_property
     def _vlm(self) -> VLM:
-        return self._given or self._memory.models.vlm
+        return self._load_vlm()
 
 
 def room_priors(

@@ -17,9 +17,19 @@ class DataConfig(Settings):
     rate: float | None = Field(None, gt=0, le=1000)
     """Steps a second, for data that names none. None: 10."""
     state: tuple[str, ...] | None = None
-    """The arrays that make up the joints. None: `state`, or `observation.state` for LeRobot."""
+    """The arrays that make up the joints. None: `state`, or `observation.state` for LeRobot.
+    Of a bag, the topics. None: those of type JointState that hold no actions."""
+    action_topic: str | tuple[str, ...] | None = None
+    """Of teleoperation bags: the topic that holds the actions, or several."""
+    instruction_topic: str | None = None
+    """Of those: a topic of type String, whose first message is the episode's instruction."""
     units: dict[str, str] = Field(default_factory=dict)
     """By the name of a joint or an action, or `*` for all the others."""
+
+    @property
+    def action_topics(self) -> tuple[str, ...]:
+        names = [self.action_topic] if isinstance(self.action_topic, str) else self.action_topic
+        return tuple("/" + name.strip("/") for name in names or ())
 
 
 class SensesConfig(Settings):

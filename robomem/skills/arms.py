@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from robomem.errors import RobotError
-from robomem.geometry import Array, rigid
+from robomem.geometry import Array, Vector, rigid
 from robomem.memory.holding import Holding
 from robomem.memory.store import Store
 from robomem.planning.tasks.config import ArmConfig
 from robomem.policy.target import Target
-from robomem.robot import FollowChunk, Interact, Observation, Outcome, streaming
+from robomem.robot import FollowChunk, Interact, Observation, Outcome, note, streaming
 from robomem.skills.motion import Pilot
 
 if TYPE_CHECKING:
@@ -51,15 +51,20 @@ class VerbArm:
     def pick(self, words: str, target: Target) -> None:
         if self._do("pick", target, holding=True):
             carried = self._pilot.in_world(self._pilot.view.eye)
-            self._holding.note(self._pilot.robot.now(), np.array(carried), True)
+            self._note(carried, holding=True)
 
     def place(self, words: str, target: Target) -> None:
         self._do("place", target, holding=False)
 
     def _do(self, verb: str, target: Target, holding: bool) -> bool:
         if done := self._pilot.run(Interact(verb, target.position)) is Outcome.DONE:
-            self._holding.note(self._pilot.robot.now(), np.array(target.position), holding)
+            self._note(target.position, holding)
         return done
+
+    def _note(self, point: Vector, holding: bool) -> None:
+        time = self._pilot.robot.now()
+        note(self._pilot.robot, "grip", time=time, point=point, holding=holding)
+        self._holding.note(time, np.array(point), holding)
 
 
 class LearnedArm:
@@ -102,7 +107,9 @@ class LearnedArm:
         policy.reset(self._tries)
         with streaming(robot, policy.stream):
             until = self._has_left(holding)
+            note(robot, "skill", instruction=instruction, target=target)
             outcome = manipulate(robot, policy, instruction, target, until=until, steps=steps)
+            note(robot, "skill", outcome=outcome)
         if outcome is Outcome.CANCELLED:
             raise RobotError("Another command took over the arm.", "Give the instruction again.")
         self._pilot.sense()

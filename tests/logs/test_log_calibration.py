@@ -54,10 +54,18 @@ def test_a_camera_that_stands_still_leaves_millimetres_unverified(tmp_path):
 
 
 def test_frames_that_disagree_are_refused_until_nothing_is_assumed(tmp_path):
-    write_lines(boxroom.write_plain(tmp_path) / "poses.txt", [line(invert(p)) for p in POSES])
+    shuffled = np.random.default_rng(0).permutation(POSES)
+    write_lines(boxroom.write_plain(tmp_path) / "poses.txt", map(line, shuffled))
     with pytest.raises(InputError, match=r"(?s)disagree.*camera-to-world.*give --depth-scale"):
         open_log(tmp_path)
     assert warned(open_log(tmp_path, LogOptions(depth_scale=1000)), "disagree", "--intrinsics")
+
+
+def test_a_user_who_insists_on_the_axes_is_only_warned(tmp_path):
+    write_lines(boxroom.write_plain(tmp_path) / "poses.txt", [line(invert(p)) for p in POSES])
+    with pytest.raises(InputError, match="--invert-poses"):
+        open_log(tmp_path, LogOptions(depth_scale=1000))
+    assert warned(open_log(tmp_path, LogOptions(camera_axes="optical")), "--invert-poses")
 
 
 def test_poses_in_millimetres_are_named(tmp_path):

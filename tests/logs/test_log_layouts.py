@@ -2,11 +2,11 @@
 
 import shutil
 
-import boxroom
 import numpy as np
 import pytest
-from boxroom import POSES, STAMP, assert_is_the_walk, quaternion_line, reasons, write_lines
 
+import boxroom
+from boxroom import POSES, STAMP, assert_is_the_walk, quaternion_line, reasons, write_lines
 from robomem.errors import InputError
 from robomem.logs import LogOptions, open_log
 
@@ -55,7 +55,7 @@ def test_frames_in_a_gap_of_the_trajectory_or_without_depth_are_dropped(tmp_path
 def test_poses_on_another_clock_are_refused(tmp_path):
     lines = [f"{step / 10} {quaternion_line(pose)}" for step, pose in enumerate(POSES)]
     write_lines(boxroom.write_tum(tmp_path) / "groundtruth.txt", lines)
-    with pytest.raises(InputError, match="same clock"):
+    with pytest.raises(InputError, match="--pose-offset=1700000000"):
         open_log(tmp_path)
 
 
@@ -94,12 +94,12 @@ def test_start_shifts_stamps_and_fps_spaces_frames_without_them(tmp_path):
     options = LogOptions(start=1e9, fps=2)
     stamped = open_log(boxroom.write_tum(tmp_path / "a"), options)
     assert [frame.time - 1e9 for frame in stamped.frames(10)] == pytest.approx([1.0, 1.1])
-    assert "--fps is ignored" in stamped.warnings[0]
+    assert "--fps is ignored" in stamped.warnings[-1]
     plain = boxroom.write_plain(tmp_path / "b")
     assert [frame.time - 1e9 for frame in open_log(plain, options).frames(10)] == [5.0, 5.5]
     assumed = open_log(plain)
     assert assumed.start == 946684800
-    assert "--start" in assumed.warnings[0] and "--fps" in assumed.warnings[0]
+    assert "--start" in assumed.warnings[-1] and "--fps" in assumed.warnings[-1]
 
 
 def test_the_digest_follows_the_content_and_not_the_path_or_the_options(tmp_path):
@@ -116,8 +116,8 @@ def test_the_digest_follows_the_content_and_not_the_path_or_the_options(tmp_path
     [
         ([], "nowhere", "does not exist"),
         (["notes.txt"], "", "no recording in a known layout"),
-        (["walk.MCAP"], "walk.MCAP", "only folders are read"),
-        (["walk/metadata.yaml", "walk/walk_0.db3"], "walk", "only folders are read"),
+        (["walk.MCAP"], "walk.MCAP", "is empty"),
+        (["walk/metadata.yaml", "walk/walk_0.db3"], "walk", "is empty"),
         (["rgb/1.png"], "", "no depth images"),
         (["rgb/1.png", "depth/1.png"], "", "no camera poses"),
         (["a/rgb.txt", "b/c/rgb/1.png", "b/c/depth/1.png"], "", "holds these: a, b/c"),

@@ -1,9 +1,9 @@
 """The public recordings, against the calibration that their sources publish."""
 
 import pytest
-from boxroom import degrees_between, turned
 from scipy.spatial.transform import Rotation
 
+from boxroom import degrees_between, turned
 from robomem.errors import InputError
 from robomem.logs import LogOptions, estimate_up, open_log
 
@@ -40,6 +40,6 @@ def test_a_negative_fy_is_asked_for_checked_and_kept(shared_data):
     path = shared_data / "slambook_ch12_icl"
     with pytest.raises(InputError, match="--intrinsics"):
         open_log(path)
-    with pytest.raises(InputError, match="disagree"):
+    with pytest.raises(InputError, match=r"--intrinsics 481\.2,-480,"):
         open_log(path, LogOptions(intrinsics=tuple(map(abs, ICL))))
     assert next(open_log(path, LogOptions(intrinsics=ICL)).frames()).intrinsics.fy == -480

@@ -4,12 +4,14 @@ import json
 
 import numpy as np
 import pytest
-from boxroom import POSES, line, quaternion_line
 
+from boxroom import POSES, line, quaternion_line
+from robomem.config import load_config
 from robomem.errors import InputError
 from robomem.frame import Intrinsics
-from robomem.logs.camera_files import Camera, read_camera
-from robomem.logs.pose_files import read_poses
+from robomem.logs.folders.camera_files import read_camera
+from robomem.logs.folders.pose_files import read_poses
+from robomem.logs.lenses import Camera
 
 
 def w_first(pose):
@@ -112,3 +114,50 @@ def test_a_file_without_intrinsics_names_the_flag(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match="--intrinsics"):
         read_camera(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "CAMERA.YML",
+            "%YAML:1.0\r\n---\r\ncamera_matrix: !!opencv-matrix\r\n\trows: 3\r\n\tcols: 3\r\n"
+            "\tdata: [500, 0, 320,\t0, 510, 240, 0, 0, 1]  # K\r\n"
+            "distortion_coefficients: !!opencv-matrix\r\n\tdata: [-0.2, 0, 0, 0, 0]\r\n",
+        ),
+        ("K.JSON", '\ufeff// mine\n{"k": [500, 510, 320, 240], "d": [-0.2, 0, 0, 0]}'),
+    ],
+)
+def test_opencvs_yaml_and_commented_json_with_distortion(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    camera = read_camera(tmp_path / name)
+    assert camera.intrinsics == Intrinsics(500, 510, 320, 240)
+    assert camera.lens.coefficients[:2] == (-0.2, 0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_with_a_mark_tabs_and_windows_line_ends(tmp_path, encoding):
+    text = "# mine\r\ndriving:\r\n\tmargin:\t0.2\t# wide\r\n"
+    (tmp_path / "MINE.YAML").write_bytes(text.encode(encoding))
+    assert load_config(tmp_path / "MINE.YAML").driving.margin == 0.2
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("driving: {margn: 1}", "Did you mean 'margin'"),
+        ("a: " + "[" * 5000 + "]" * 5000, "more than 20 deep"),
+        ("a: &a [*a]", "more than 20 deep"),
+        (
+            "a0: &a0 [1]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "values",
+        ),
+        ("#" * 2_000_000, "1 MiB"),
+    ],
+    ids=["typo", "deep", "endless", "aliases", "large"],
+)
+def test_a_config_beyond_the_limits_is_refused(tmp_path, text, words):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(InputError, match=words):
+        load_config(tmp_path / "a.yaml")

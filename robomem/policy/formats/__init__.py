@@ -9,8 +9,8 @@ from robomem.policy.recipe import DataConfig
 
 
 def open_demonstrations(source: str | os.PathLike[str], config: DataConfig) -> Demonstrations:
-    """A folder from `robomem collect`, a LeRobot data set or a Diffusion Policy Zarr store."""
-    from robomem.policy.formats import collected, zarr_store
+    """A folder from `robomem collect`, a LeRobot data set, a Zarr store, or bags."""
+    from robomem.policy.formats import bags, collected, zarr_store
 
     path = Path(source).expanduser()
     found: Demonstrations
@@ -24,11 +24,14 @@ def open_demonstrations(source: str | os.PathLike[str], config: DataConfig) -> D
         found = LeRobotSet(path, config)
     elif store := zarr_store.locate(path):
         found = zarr_store.ZarrStore(store, config)
+    elif paths := bags.locate(path):
+        found = bags.open_bags(paths, config)
     else:
         raise InputError(
             f"{path} holds no demonstrations in a known format.",
             f"Give a folder from `robomem collect` (it has {collected.INDEX}), a LeRobot data set "
-            "(meta/info.json), or a Zarr store (data/action and meta/episode_ends).",
+            "(meta/info.json), a Zarr store (data/action and meta/episode_ends), a bag, or a "
+            "folder of bags.",
         )
     if not len(found):
         raise InputError(f"{path} has no episodes.", "Record at least one demonstration.")

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from robomem.errors import InputError
 from robomem.frame import Intrinsics
-from robomem.logs.camera_files import Camera, camera_files
 from robomem.logs.files import children, named, one_per_stem, subfolder
-from robomem.logs.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
-from robomem.logs.log import Dropped
-from robomem.logs.pairing import Entry, Shots, add_poses, pair_by_name
-from robomem.logs.pose_files import Poses, read_pose_files, read_poses
-from robomem.logs.tum import listed_shots
+from robomem.logs.folders.camera_files import camera_files
+from robomem.logs.folders.pairing import Posed, Shots, add_poses, pair_by_name
+from robomem.logs.folders.picture_file import COLOR_SUFFIXES, DEPTH_SUFFIXES
+from robomem.logs.folders.pose_files import Poses, read_pose_files, read_poses
+from robomem.logs.folders.tum import listed_shots
+from robomem.logs.lenses import Camera
+from robomem.logs.problems import Findings, Unusable
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,9 @@ _POSE_FILES = (
 
 @dataclass(frozen=True)
 class Listing:
-    """What a folder holds. `stamps` has each entry's time in seconds, if the files give it."""
-
     folder: Path
     layout: Layout
-    entries: list[Entry | Dropped]
-    stamps: list[float] | None
+    posed: Posed
     camera_files: list[Path]
 
 
@@ -81,17 +78,17 @@ def holds_frames(folder: Path) -> bool:
     return all(pictures(paths)) or bool(named(paths, r"rgb\.txt", r"associat\w+\.txt"))
 
 
-def list_folder(folder: Path, warnings: list[str]) -> Listing:
+def list_folder(folder: Path, pose_offset: float, findings: Findings) -> Listing:
     """The entries of a folder that `holds_frames`."""
     paths = children(folder)
-    shots = listed_shots(paths, warnings)
-    poses = _poses(folder, paths, warnings)
+    shots = listed_shots(paths, findings)
+    poses = _poses(folder, paths, findings)
     layout = TUM if shots else _layout(paths, poses)
-    entries, stamps = add_poses(shots or _named_shots(folder, paths), poses, warnings)
+    posed = add_poses(shots or _named_shots(folder, paths), poses, pose_offset, findings)
     cameras = camera_files(folder)
     if not cameras and layout.shares_camera:
         cameras = camera_files(folder.resolve().parent)
-    return Listing(folder, layout, entries, stamps, cameras)
+    return Listing(folder, layout, posed, cameras)
 
 
 def pictures(paths: list[Path]) -> tuple[list[Path], list[Path]]:
@@ -109,7 +106,8 @@ def pictures(paths: list[Path]) -> tuple[list[Path], list[Path]]:
 def _named_shots(folder: Path, paths: list[Path]) -> Shots:
     colors, depths = pictures(paths)
     if not (colors and depths):
-        raise InputError(
+        raise Unusable(
+            "no_depth",
             f"{folder} lists colour pictures but no depth images.",
             "Add depth.txt, with a line 'stamp file' for each depth image.",
         )
@@ -133,7 +131,7 @@ def _layout(paths: list[Path], poses: Poses) -> Layout:
     return PLAIN
 
 
-def _poses(folder: Path, paths: list[Path], warnings: list[str]) -> Poses:
+def _poses(folder: Path, paths: list[Path], findings: Findings) -> Poses:
     beside = named(paths, r".*\d[-_.]pose" + _TABLE, r"pose[-_.]?\d[\d.]*" + _TABLE)
     apart = named(children(subfolder(paths, *_POSE_FOLDERS)), r".*" + _TABLE)
     if beside or len(apart) > 1:
@@ -143,13 +141,14 @@ def _poses(folder: Path, paths: list[Path], warnings: list[str]) -> Poses:
     files = [path for path in named(places, *_POSE_FILES) if path.is_file()]
     files = files or apart or named(paths, r".*\.log")
     if not files:
-        raise InputError(
+        raise Unusable(
+            "no_poses",
             f"{folder} has pictures but no camera poses.",
             "Add poses.txt with one camera-to-world pose for each frame, from SLAM or odometry.",
         )
     if len(files) > 1:
         others = ", ".join(path.name for path in files[1:])
-        warnings.append(
+        findings.note(
             f"Poses are read from {files[0].name}, not from {others}. "
             "To use another, move this one out of the folder."
         )

@@ -1,19 +1,21 @@
 """Intrinsics and depth scale from calibration files: matrices, lists, JSON and YAML."""
 
 import json
-from dataclasses import dataclass
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
+from robomem.config_text import parse_yaml
 from robomem.errors import InputError
 from robomem.frame import Intrinsics
 from robomem.logs.files import children, named, subfolder
+from robomem.logs.lenses import Camera, Distortion, distortion
+from robomem.logs.limits import MAX_CALIBRATION, check_bytes
+from robomem.logs.problems import Unusable
 from robomem.logs.tables import number, read_rows, read_text, split_table
-
-Size = tuple[int, int]  # width and height, in pixels
 
 _SUFFIX = r"\.(txt|csv|tsv|json|ya?ml|npy)"
 _NAMES = (
@@ -25,16 +27,8 @@ _NAMES = (
 _PINHOLE_KEYS = (("fx", "fl_x"), ("fy", "fl_y"), ("cx", "ppx"), ("cy", "ppy"))
 _MATRIX_KEYS = ("intrinsic_matrix", "camera_matrix", "k", "cam_k", "intrinsics", "intrinsic")
 _SIZE_KEYS = (("width", "w", "image_width"), ("height", "h", "image_height"))
+_DISTORTION_KEYS = ("distortion_coefficients", "dist_coeffs", "distortion", "d")
 _SCALE_KEYS = ("depth_scale", "png_depth_scale", "depth_factor")
-
-
-@dataclass(frozen=True)
-class Camera:
-    """Intrinsics, with the picture size they are for and the depth units per metre if stated."""
-
-    intrinsics: Intrinsics
-    size: Size | None = None
-    depth_scale: float | None = None
 
 
 def camera_files(folder: Path) -> list[Path]:
@@ -49,7 +43,7 @@ def read_camera(path: Path) -> Camera:
     """The camera that a file describes."""
     try:
         camera = _search(_document(path))
-    except (ValueError, TypeError, OverflowError, RecursionError, yaml.YAMLError) as error:
+    except (OSError, ValueError, TypeError, OverflowError, RecursionError, yaml.YAMLError) as error:
         detail = error.cause if isinstance(error, InputError) else str(error).partition("\n")[0]
         raise _unreadable(path, f" ({detail.rstrip('.')})") from error
     if camera is None:
@@ -58,7 +52,8 @@ def read_camera(path: Path) -> Camera:
 
 
 def _unreadable(path: Path, detail: str) -> InputError:
-    return InputError(
+    return Unusable(
+        "no_intrinsics",
         f"{path} cannot be read as a calibration{detail}.",
         "Write a 3x3 matrix or fx fy cx cy in it, or give --intrinsics fx,fy,cx,cy.",
     )
@@ -66,10 +61,11 @@ def _unreadable(path: Path, detail: str) -> InputError:
 
 def _document(path: Path) -> Any:
     """The file as named values where it has names, else as a list of numbers."""
+    check_bytes("it", path.stat().st_size, MAX_CALIBRATION)
     if path.suffix.lower() == ".json":
-        return json.loads(read_text(path))
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return yaml.safe_load(read_text(path))
+        return json.loads(re.sub(r"(?m)^\s*(//|#).*", "", read_text(path)))
+    if path.suffix.lower() in (".yaml", ".yml"):  # OpenCV's has a header and tags of its own
+        return parse_yaml(re.sub(r"%YAML.*|!!opencv-\w+|(?m:^---\s*\Z)", "", read_text(path)))
     rows = read_rows(path)
     pairs = {
         name.lower(): value
@@ -111,7 +107,16 @@ def _search(document: Any) -> Camera | None:
         camera.intrinsics,
         camera.size or ((int(width), int(height)) if width and height else None),
         camera.depth_scale or (None if scale is None else _units_per_metre(float(scale))),
+        camera.lens or _lens(fields),
     )
+
+
+def _lens(fields: dict[str, Any]) -> Distortion | None:
+    values = _first(fields, _DISTORTION_KEYS)
+    values = values.get("data") if isinstance(values, dict) else values
+    if not isinstance(values, list):
+        return None
+    return distortion(str(fields.get("distortion_model", "")), np.ravel(values).tolist())
 
 
 def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:

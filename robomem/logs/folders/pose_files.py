@@ -11,9 +11,10 @@ from scipy.spatial.transform import Rotation
 
 from robomem.errors import InputError
 from robomem.geometry import Array, is_rigid, rigid
+from robomem.logs.contents import Dropped
 from robomem.logs.files import frame_numbers, numbers_in
-from robomem.logs.images import COLOR_SUFFIXES
-from robomem.logs.log import Dropped
+from robomem.logs.folders.picture_file import COLOR_SUFFIXES
+from robomem.logs.problems import Unusable
 from robomem.logs.tables import Row, number, read_rows, split_table
 
 QUATERNION_TOLERANCE = 0.02  # of its length from 1; text files round
@@ -39,7 +40,7 @@ def read_poses(path: Path) -> Poses:
     """All the poses in one file."""
     headers, rows = split_table(read_rows(path))
     if not rows:
-        raise InputError(f"{path} holds no poses.", _FORMS)
+        raise Unusable("invalid_pose", f"{path} holds no poses.", _FORMS)
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if width == 4:
         return _stacked(path, rows)
@@ -75,7 +76,8 @@ def _stacked(path: Path, rows: list[Row]) -> Poses:
     square = len(rows) == 4 or any(row.numbers == _LAST_ROW for row in rows)
     height = (4 if square else 3) + indexed
     if len(rows) % height:
-        raise InputError(
+        raise Unusable(
+            "invalid_pose",
             f"{path} has {len(rows)} lines of numbers, which do not make poses of {height} each.",
             "Restore the missing lines, or remove the pose that was cut short.",
         )
@@ -101,7 +103,9 @@ def _columns(path: Path, headers: list[list[str]], width: int) -> tuple[list[int
         return list(range(width)), None
     if width - 1 in _POSE_WIDTHS:
         return list(range(1, width)), 0
-    raise InputError(f"{path} has {width} values on a line, which is no form of pose.", _FORMS)
+    raise Unusable(
+        "invalid_pose", f"{path} has {width} values on a line, which is no form of pose.", _FORMS
+    )
 
 
 def _named_columns(names: list[str]) -> list[int] | None:

@@ -1,0 +1,1 @@
+"""Folders of pictures, poses and calibration files."""

@@ -1,0 +1,39 @@
+"""The ways in which a log's poses may be meant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from robomem.geometry import Array, invert, rigid
+from robomem.logs.options import Axes, LogOptions, Pose
+
+_FROM_OPTICAL = {
+    "opengl": rigid(np.diag([1.0, -1.0, -1.0])),
+    "body": rigid(np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Unity's axes differ from optical ones by a mirror, which only the intrinsics can hold."""
+
+    inverted: bool = False
+    axes: Axes = "optical"
+    mount: Pose | None = None
+
+    @classmethod
+    def of(cls, options: LogOptions) -> "Reading":
+        axes = options.camera_axes or ("body" if options.mount else "optical")
+        return cls(options.invert_poses, axes, options.mount)
+
+    @property
+    def mirror(self) -> float:
+        """The factor for fy."""
+        return -1.0 if self.axes == "unity" else 1.0
+
+    def world_from_camera(self, pose: Array) -> Array:
+        pose = invert(pose) if self.inverted else pose
+        if self.mount:
+            pose = pose @ rigid(Rotation.from_quat(self.mount[3:]).as_matrix(), self.mount[:3])
+        return pose @ _FROM_OPTICAL[self.axes] if self.axes in _FROM_OPTICAL else pose
