@@ -16,6 +16,7 @@ from robomem.logs.episodes.episode import Episode, Event
 from robomem.logs.episodes.events import RecordedError
 from robomem.logs.episodes.machine import describe_machine
 from robomem.logs.episodes.rerun import Difference, Rerun, Stopped
+from robomem.logs.opening import readable
 from robomem.logs.problems import Unusable
 from robomem.memory.memory import Memory
 from robomem.settings import is_class_path
@@ -66,6 +67,8 @@ def check(
             raise InputError(
                 f"{path} exists already.", "Give --memory a new file, or leave it out."
             )
+        with readable(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
         desk = _Desk(recorded, robot, path, dotted(read_values(config, overrides)), parts, opened)
         result = Checked()
         try:
@@ -183,7 +186,8 @@ def _open(path: Path) -> Episode:
     if (episode := Episode.at(path)) is None:
         raise InputError(
             f"{path} is no recorded episode, so it holds no decisions to check.",
-            "Record one with --record FILE.mcap, or replay this without --check.",
+            "Record one with --record FILE.mcap, or replay this without --check. "
+            "If it was one, it has been cut short before its first event.",
         )
     return episode
 

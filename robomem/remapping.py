@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import get_args
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from robomem.config import Config
 from robomem.geometry import vector
@@ -13,6 +13,8 @@ from robomem.memory import visits
 from robomem.memory.memory import Memory
 from robomem.observing import Observer
 from robomem.perception.gate import Attention
+
+_ATTENTION: TypeAdapter[Attention] = TypeAdapter(Attention)
 
 
 def remap(
@@ -68,9 +70,7 @@ class _Visit:
                 event.facts.get("arguments", event.facts),
                 self._latest.facts["frames"],
             )
-            attention: Attention = get_args(Attention)[
-                get_args(Attention).index(facts["attention"])
-            ]
+            attention: Attention = _ATTENTION.validate_python(facts["attention"])
             mappable = [f for f in pictured.values() if f["has_depth"] and f["world_from_camera"]]
             used = [f for f in mappable if f["camera"] == facts.get("camera", f["camera"])]
         if not used:

@@ -16,6 +16,8 @@ _ANY_LOG: dict[str, tuple[Any, str, str]] = {
     "start": (str, "TIME", "When the log began."),
     "fps": (float, "N", "For a log without stamps."),
     "invert_poses": (bool, "", "The poses are world-to-camera."),
+    "w_first": (bool, "", "The poses' quaternions are w x y z."),
+    "pose_scale": (float, "UNITS_PER_METRE", "100 for poses in centimetres."),
     "camera_axes": (str, "AXES", "Of the poses: optical, opengl, unity or body."),
     "mount": (str, "x,y,z,yaw,pitch,roll", "The poses are a base's; the camera is here on it."),
     "pose_offset": (float, "SECONDS", "Added to the poses' stamps."),

@@ -94,11 +94,14 @@ class Overlaps:
         )
 
     def agreement(self, scale: float) -> float | None:
-        """In a typical pair, the share of points that meet the other view's surface rather than
-        float before it. Points behind it may just be hidden. None if no views overlap."""
+        """That of a typical pair; None if no views overlap."""
+        return float(np.median(shares)) if (shares := self.agreements(scale)) else None
+
+    def agreements(self, scale: float) -> list[float]:
+        """For each pair that overlaps, the share of points that meet the other view's surface
+        rather than float before it. Points behind it may just be hidden."""
         visible = [errors[errors < LOOSE] for errors in self._errors(scale)]
-        shares = [np.mean(e > -LOOSE) for e in visible if len(e) >= 2 * POINTS * MIN_OVERLAP]
-        return float(np.median(shares)) if shares else None
+        return [float(np.mean(e > -LOOSE)) for e in visible if len(e) >= 2 * POINTS * MIN_OVERLAP]
 
     def _errors(self, scale: float) -> list[Array]:
         with np.errstate(all="ignore"):  # absurd intrinsics overflow, and then simply do not fit

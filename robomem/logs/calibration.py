@@ -9,6 +9,7 @@ from robomem.geometry import Vector
 from robomem.logs.contents import Contents, Dropped, Entry
 from robomem.logs.depth_scale import MILLIMETRES, check_calibration, check_steps, settle_scale
 from robomem.logs.edges import check_registration
+from robomem.logs.frozen import check_frozen
 from robomem.logs.lenses import size_of
 from robomem.logs.options import LogOptions
 from robomem.logs.problems import Findings
@@ -19,7 +20,7 @@ from robomem.logs.sampling import Sample, read_images, take_sample
 from robomem.logs.trial import Trial
 from robomem.logs.up import describe_up, estimate_up
 
-_EDGE_FRAMES = 6
+_EDGE_FRAMES = 12
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,15 @@ class Calibration:
                     "Give every frame at one size.",
                 )
         color, depth, camera = self.rig.register(images[0], images[1].astype("f4") / self.scale)
+        if not depth.any():
+            fix = "Check the two cameras' calibrations, and the transform between them."
+            return Dropped("empty_depth", f"{entry.depth} shows none of what colour does. {fix}")
         return Frame(time, color, depth, camera, self.reading.world_from_camera(entry.pose))
 
 
 def calibrate(contents: Contents, options: LogOptions, findings: Findings) -> Calibration:
     sample = take_sample(contents)
+    check_frozen(contents, bool(options.camera_axes), findings)
     trial = Trial.of(
         sample, contents.rig(sample.color_size, sample.depth_size), Reading.of(options)
     )
@@ -57,7 +62,7 @@ def calibrate(contents: Contents, options: LogOptions, findings: Findings) -> Ca
     up = options.up or _up(trial, scale, findings)
     calibration = Calibration(trial.cameras, trial.reading, scale, up, len(sample.depths))
     entries = [contents.entries[i] for i in sample.depths][
-        :: 1 + len(sample.depths) // _EDGE_FRAMES
+        :: max(1, len(sample.depths) // _EDGE_FRAMES)
     ]
     frames = [calibration.frame(entry, 0.0) for entry in entries if isinstance(entry, Entry)]
     check_registration([frame for frame in frames if isinstance(frame, Frame)], findings)
@@ -79,6 +84,12 @@ def _scale(
         expected, origin = MILLIMETRES, "millimetres"
     explained = try_rivals(trial, contents, options, expected, findings)
     scale = settle_scale(trial.overlaps, expected, origin, bool(stated), findings)
+    if contents.usual_scale == expected != scale:
+        findings.warn(
+            "depth_scale",
+            f"The frames agree at {scale:g} depth units per metre, not at the usual {expected:g}. "
+            f"If the fault is in the poses, give --pose-scale {expected / scale:g}.",
+        )
     if not explained:
         assumed = ["--intrinsics"] * trial.rig.assumed + ["--depth-scale"] * (not stated)
         check_calibration(trial.overlaps, scale, trial.median_depth, assumed, findings)

@@ -15,6 +15,7 @@ STILL = 1e-3  # a scale that puts everything so far away that the camera's motio
 DOUBTFUL, WRONG = 0.85, 0.5  # shares of points that agree; good logs reach 0.95
 FEW_LEVELS = 8  # of depth; up to so many are a drawing of planes
 COARSE = 0.008  # m between them
+SEVERAL = 3  # pairs that are wrong, in a log that mostly agrees
 INDOORS = (0.1, 30.0)  # m; the range of a believable median depth
 
 
@@ -88,10 +89,13 @@ def check_calibration(
         )
         if agreement >= WRONG or _fitting_scales(overlaps, scale):
             assumed = []  # it is not clearly wrong, or the fault lies with a stated scale
+    elif (bad := sum(share < WRONG for share in overlaps.agreements(scale))) >= SEVERAL:
+        cause = f"In {bad} of {len(overlaps)} sampled places the frames disagree about surfaces."
+        fix, assumed = "Check whether tracking was lost for a while, and cut that out.", []
     else:
         return
     if assumed:
-        raise Unusable(code, cause, f"{fix} To go on, give {' and '.join(assumed)}.")
+        raise Unusable(code, cause, f"{fix} To go on regardless, give {' and '.join(assumed)}.")
     findings.warn(code, f"{cause} {fix}")
 
 

@@ -16,6 +16,7 @@ _POINTS, _FEWEST = 600, 40  # of a frame's edges
 _ZOOMS = np.geomspace(1 / 1.5, 1.5, 21)
 _BASELINES = np.linspace(-0.1, 0.1, 21)  # m
 _NEAR = 1.5  # pixels by which edges may be moved and still count as in place
+_FAR = 6.5  # pixels; good cameras are off by up to 6
 _MET = 0.2  # more contrast than at a typical move, with which edges are seen to meet
 _AS_GOOD = 0.7  # the share of that gain which they must have in place
 
@@ -28,7 +29,8 @@ def check_registration(frames: Sequence[Frame], findings: Findings) -> None:
         return
     contrast, shift = np.mean(tried, axis=0)
     gains, best = contrast - np.median(contrast), contrast.argmax()
-    if gains[best] > _MET and gains[shift <= _NEAR].max() < _AS_GOOD * gains[best]:
+    far = shift[best] > _FAR and gains[best] > _MET
+    if far and gains[shift <= _NEAR].max() < _AS_GOOD * gains[best]:
         findings.warn(
             "unregistered_depth",
             f"Edges in depth lie about {shift[best] / _WIDTH:.0%} of the picture's width from "

@@ -33,7 +33,8 @@ _EXPECTED = {
     "mount": _POSE,
     "static_tf": f'{_POSE}, then the parent and the child, as in "0.1 0 1.2 0 0.3 0 base camera"',
     "part": "a number from 1 on",
-    "invert_poses": "as true or false",
+    "pose_scale": "the poses' units per metre, above 0: 100 for centimetres",
+    **dict.fromkeys(("invert_poses", "w_first"), "as true or false"),
     **dict.fromkeys(("pose_offset", "depth_offset"), "in seconds"),
 }
 
@@ -56,7 +57,7 @@ def _pinhole(value: Any) -> list[float]:
 def _pose(value: Any) -> list[float]:
     """In either of the forms that ROS's static_transform_publisher takes."""
     numbers = [float(word) for word in _words(value)]
-    if len(numbers) == 6:
+    if len(numbers) == 6 and max(map(abs, numbers[3:])) < 7:  # more would be degrees
         return [*numbers[:3], *Rotation.from_euler("ZYX", numbers[3:]).as_quat()]
     if abs(np.linalg.norm(numbers[3:]) - 1) > 0.02:
         raise ValueError("no rotation")
@@ -83,6 +84,8 @@ class LogOptions(Settings):
         start: The first frame's time, in seconds since 1970.
         fps: Frames per second of a log without stamps.
         invert_poses: The poses are world-to-camera.
+        w_first: Their quaternions are w x y z.
+        pose_scale: Their units per metre.
         camera_axes: Those of the camera whose poses are given.
         mount: The poses are a base's, and this is the camera's body on it: x forward, z up.
         pose_offset, depth_offset: Seconds to add to those stamps.
@@ -99,6 +102,8 @@ class LogOptions(Settings):
     start: Annotated[float, Field(ge=0, lt=LATEST)] | None = None
     fps: PositiveFloat | None = None
     invert_poses: bool = False
+    w_first: bool = False
+    pose_scale: PositiveFloat | None = None
     camera_axes: Axes | None = None
     mount: Annotated[Pose, BeforeValidator(_pose)] | None = None
     pose_offset: float | None = None

@@ -21,11 +21,15 @@ class Reading:
     inverted: bool = False
     axes: Axes = "optical"
     mount: Pose | None = None
+    w_first: bool = False
+    units: float = 1.0
 
     @classmethod
     def of(cls, options: LogOptions) -> "Reading":
         axes = options.camera_axes or ("body" if options.mount else "optical")
-        return cls(options.invert_poses, axes, options.mount)
+        return cls(
+            options.invert_poses, axes, options.mount, options.w_first, options.pose_scale or 1
+        )
 
     @property
     def mirror(self) -> float:
@@ -33,6 +37,11 @@ class Reading:
         return -1.0 if self.axes == "unity" else 1.0
 
     def world_from_camera(self, pose: Array) -> Array:
+        if self.w_first:
+            turn = Rotation.from_quat(np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), -1))
+            pose = rigid(turn.as_matrix(), pose[:3, 3])
+        if self.units != 1:
+            pose = rigid(pose[:3, :3], pose[:3, 3] / self.units)
         pose = invert(pose) if self.inverted else pose
         if self.mount:
             pose = pose @ rigid(Rotation.from_quat(self.mount[3:]).as_matrix(), self.mount[:3])

@@ -11,11 +11,13 @@ from robomem.logs.contents import Contents
 from robomem.logs.depth_scale import DOUBTFUL, INDOORS, MIN_FIT, OTHER_SCALES, USUAL_SCALES
 from robomem.logs.options import Axes, LogOptions
 from robomem.logs.problems import Findings, Unusable
+from robomem.logs.readings import Reading
 from robomem.logs.rig import as_flag
 from robomem.logs.trial import Trial
 
 _CLEARLY = 1.3  # times the fit of the log's own account, at which a rival's is told
 _BEYOND_DOUBT = 2.0  # and at which the log is refused, even if its frames roughly agree
+_TIE = 0.01  # of the fit
 _ZOOMS = 0.25, 0.375, 0.5, 0.6, 2 / 3, 0.75, 0.85, 1.2, 4 / 3, 1.5, 5 / 3, 2.0, 3.0
 _LAGS = 0.02, 0.04, 0.06, 0.08, *np.arange(0.1, 0.5, 0.05), *np.arange(0.5, 2.05, 0.1)  # s
 _MOUNT = (
@@ -59,10 +61,12 @@ def try_rivals(
     scales = (
         [scale] if agrees and fit > 2 * MIN_FIT and scale == expected else [expected, *believable]
     )
-    rivals = [*_readings(own, options), *_zooms(own, options)]
+    rivals = [*_readings(own, options), *_notations(own, options), *_zooms(own, options)]
     for likely in dict.fromkeys((expected, scale)):
         rivals += _lags(own, contents, options, likely)
-    (best, scale), rival = max(((_best(r.trial, scales), r) for r in rivals), key=lambda t: t[0][0])
+    # Poses in other units fit as well as depth in others. The expected scale breaks that tie.
+    tried = [(*_best(rival.trial, scales), rival) for rival in rivals]
+    best, scale, rival = max(tried, key=lambda each: each[0] + _TIE * (each[1] == expected))
     if (
         best < max(MIN_FIT, _CLEARLY * fit)
         or (rival.trial.overlaps.agreement(scale) or 0) < DOUBTFUL
@@ -111,6 +115,23 @@ def _readings(own: Trial, options: LogOptions) -> Iterator[_Rival]:
             yield _Rival(trial, code, " and ".join(claims), fix, bool(options.camera_axes))
 
 
+def _notations(own: Trial, options: LogOptions) -> Iterator[_Rival]:
+    given, insists = own.reading, bool(options.camera_axes)
+    for inverted in (False, True) if given == Reading() else ():
+        trial = own.read_as(replace(given, inverted=inverted, w_first=True))
+        claim = "the quaternions are w x y z" + " and world-to-camera" * inverted
+        yield _Rival(
+            trial,
+            "quaternion_order",
+            claim,
+            f"Give --w-first{' and --invert-poses' * inverted}.",
+            insists,
+        )
+    for name, units in (("centimetres", 100), ("millimetres", 1000)):
+        trial, fix = own.read_as(replace(given, units=units)), f"Give --pose-scale {units}."
+        yield _Rival(trial, "pose_scale", f"the poses are in {name}", fix, insists)
+
+
 def _zooms(own: Trial, options: LogOptions) -> Iterator[_Rival]:
     for zoom in _ZOOMS:
         rig = own.rig.with_focal(zoom, zoom)
@@ -139,12 +160,18 @@ def _lags(own: Trial, contents: Contents, options: LogOptions, scale: float) -> 
 
     rough, _ = best([0.0, *contents.pose_lags, *_LAGS, *np.negative(_LAGS)])
     lag, trial = best([rough + step for step in (0, -0.01, 0.01, -0.025, 0.025, -0.05, 0.05)])
+    fix = f"Give --pose-offset={(options.pose_offset or 0) + lag:.3f}."
+    if contents.choices:
+        fix += (
+            " If it is only the depth that is stamped so, and colour is in step with the poses, "
+            f"give in its place --depth-offset={(options.depth_offset or 0) - lag:.3f}."
+        )
     yield _Rival(
         trial,
         "time_offset",
         f"the poses are stamped {abs(lag):.2f} s {'earlier' if lag > 0 else 'later'} than the "
         "pictures",
-        f"Give --pose-offset={(options.pose_offset or 0) + lag:.3f}.",
+        fix,
         options.pose_offset is not None,
     )
 

@@ -100,7 +100,7 @@ def test_a_flipped_bit_costs_its_chunk_and_spoils_no_frame(tmp_path):
     data[len(data) // 2] ^= 4
     path.write_bytes(data)
     report = robomem.inspect(path)
-    assert report.usable and report.frames < 24 and report.problems[0].code == "damaged_messages"
+    assert report.usable and report.frames < 24 and report.problems[0].code.startswith("damaged")
     assert_is_the_drive(open_log(path), report.frames)
 
 

@@ -167,6 +167,9 @@ def test_poses_from_odometry_or_a_pose_topic(tmp_path):
     rest = [m for m in drive() if m.topic != "/tf"]
     odometry = [*pose_messages("/odom", "nav_msgs/msg/Odometry", bagging.base_at, "base_link")]
     assert_is_the_drive(open_log(write(tmp_path / "a", rest + odometry)))
+    above = [bagging.tf(STAMP, [("map", "odom", bagging.MAP_FROM_ODOM)])]
+    log = open_log(write(tmp_path / "d", rest + odometry + above), LogOptions(world_frame="map"))
+    assert_is_the_drive(log, world=np.linalg.inv(bagging.MAP_FROM_ODOM))
     own = [*pose_messages("/slam/pose", "geometry_msgs/msg/PoseStamped", bagging.camera_at)]
     assert_is_the_drive(open_log(write(tmp_path / "b", without("/tf") + own)))
     both = write(tmp_path / "c", drive() + own)
@@ -186,6 +189,12 @@ def test_several_cameras_are_listed_and_a_flag_chooses(tmp_path):
         "Did you mean '/rear/color"
         in robomem.inspect(path, color_topic="rear/color/image").problems[0].message
     )
+
+
+@pytest.mark.parametrize("twin", ["/camera/preview/image_raw", "/camera/rgb_to_depth/image_raw"])
+def test_one_camera_under_two_names_is_one(tmp_path, twin):
+    twins = [replace(m, topic=twin) for m in drive() if m.topic == COLOR]
+    assert robomem.inspect(write(tmp_path, twins + drive())).choices["color_topic"] == COLOR
 
 
 def test_a_quick_look_at_a_large_bag_reads_a_part_and_counts_all(tmp_path, monkeypatch):

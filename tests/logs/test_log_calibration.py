@@ -3,11 +3,11 @@
 import json
 from dataclasses import astuple
 
-import boxroom
 import numpy as np
 import pytest
-from boxroom import CAMERA, POSES, assert_is_the_walk, line, write_lines
 
+import boxroom
+from boxroom import CAMERA, POSES, assert_is_the_walk, line, write_lines
 from robomem.errors import InputError
 from robomem.frame import Intrinsics
 from robomem.geometry import invert
@@ -71,9 +71,19 @@ def test_a_user_who_insists_on_the_axes_is_only_warned(tmp_path):
 def test_poses_in_millimetres_are_named(tmp_path):
     lines = [line(pose[:3] * (1, 1, 1, 1000)) for pose in POSES]
     write_lines(boxroom.write_plain(tmp_path) / "poses.txt", lines)
-    with pytest.raises(InputError, match="poses are in metres"):
+    with pytest.raises(InputError, match="--pose-scale 1000"):
         open_log(tmp_path)
-    assert warned(open_log(tmp_path, LogOptions(depth_scale=1000)), "poses are in metres")
+    assert_is_the_walk(open_log(tmp_path, LogOptions(pose_scale=1000)).frames())
+
+
+def test_quaternions_with_w_first_are_named(tmp_path):
+    rows = [np.array(boxroom.quaternion_line(pose).split(), float) for pose in POSES]
+    write_lines(
+        boxroom.write_plain(tmp_path) / "poses.txt", [line(r[[0, 1, 2, 6, 3, 4, 5]]) for r in rows]
+    )
+    with pytest.raises(InputError, match=r"Give --w-first\."):
+        open_log(tmp_path)
+    assert_is_the_walk(open_log(tmp_path, LogOptions(w_first=True)).frames())
 
 
 @pytest.mark.parametrize("text", [None, "not a camera", "700 720 390 305"])

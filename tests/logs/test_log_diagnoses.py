@@ -92,9 +92,9 @@ def shifted(seconds, word):
     [(4000, "u2", "16UC1"), (1000, "f4", "32FC1"), (1, "f4", "32FC1"), (1000, "u2", "mono16")],
 )
 def test_depth_of_unknown_scale_in_float_millimetres_or_as_mono16(bag, scale, kind, encoding):
-    assert_is_the_drive(
-        untroubled(bag(with_depth(lambda d, _: (d * scale).astype(kind), encoding)))
-    )
+    path = bag(with_depth(lambda d, _: (d * scale).astype(kind), encoding))
+    assert [p.code for p in robomem.inspect(path).problems] == ["depth_scale"] * (scale == 4000)
+    assert_is_the_drive(open_log(path))
 
 
 @pytest.mark.parametrize("mark", [65535, np.nan, np.inf, -np.inf])
@@ -171,6 +171,58 @@ def test_poses_with_nan(bag):
     told(path, "invalid_pose", "NaN", fatal=False)
     assert robomem.inspect(path).dropped == {"no_pose": 7}
     assert_is_the_drive(open_log(path), 17)
+
+
+def test_poses_that_freeze(bag):
+    path = bag(with_poses(lambda time: bagging.camera_at(min(time, 1.2))))
+    told(path, "frozen_poses", "14 of 24", fatal=False)
+    told(bag(with_poses(lambda _: bagging.camera_at(0)), "ros1"), "frozen_poses", "--pose-topic")
+
+
+def test_a_world_frame_that_is_a_child_of_the_camera(bag):
+    times = np.arange(-3, 3.5, 1 / 40)
+    links = [tf(STAMP + t, [(EYE, "world", invert(bagging.camera_at(t)))]) for t in times]
+    assert_is_the_drive(untroubled(bag([m for m in drive() if "/tf" not in m.topic] + links)))
+
+
+def test_two_robots_with_the_same_frames(bag):
+    own = [replace(m, topic=f"/b{m.topic}") for m in drive()]
+    other = [tf(STAMP + t, [("odom", "base_link", np.eye(4))]) for t in TIMES]
+    assert_is_the_drive(untroubled(bag([replace(m, topic="/a/tf") for m in other] + own)))
+
+
+def test_only_the_maps_link_is_on_another_clock(bag):
+    links = [tf(t, [("map", "odom", bagging.planar_pose(t, 0, 0))]) for t in (1.0, 2.0)]
+    rest = [m for m in drive() if m.topic != "/tf" or "base_link" in str(m.fields)]
+    path = bag(links + rest)
+    log = following(path, told(path, "no_pose", "'odom' in 'map'"), "world-frame")
+    assert_is_the_drive(log, world=bagging.MAP_FROM_ODOM)
+
+
+def test_depth_that_is_stamped_late(bag):
+    path = bag(shifted(0.25, DEPTH))
+    assert_is_the_drive(following(path, told(path, "time_offset"), "depth-offset"))
+
+
+def test_depth_in_a_frame_with_a_bodys_axes(bag):
+    def relabelled(message):
+        stamp = bagging.stamp_in(message.fields)
+        return replace(
+            message, fields=message.fields | {"header": bagging.header(stamp, "camera_link")}
+        )
+
+    path = bag([relabelled(m) if m.topic == DEPTH else m for m in drive()])
+    told(path, "camera_axes", "different ways", fatal=False)
+    assert_is_the_drive(open_log(path))
+
+
+def test_two_runs_are_not_one_split_bag(tmp_path):
+    for day in (1, 2):
+        frames = [replace(frame_at(t), time=STAMP + day * 86400 + t) for t in TIMES[:3]]
+        write(tmp_path / ".own", bagging.of_frames(frames), "ros1").rename(
+            tmp_path / f"run_{day}.bag"
+        )
+    told(tmp_path, "several_logs", "run_1.bag, run_2.bag")
 
 
 def test_more_poses_than_frames(tmp_path):

@@ -72,6 +72,22 @@ def test_each_bag_is_an_episode_resampled_by_name(bags):
     assert actions["finger"][:12].tolist() == [1, 1, 1, 2, 1, 1, 1, 2, 2, 2, 3, 3]
 
 
+def test_two_arms_keep_their_joints_apart(bags):
+    data = open_demonstrations(
+        bags, DataConfig(action_topic=("/leader/joint_states", "/joint_states"))
+    )
+    assert data.embodiment.actions == ("leader/joint_states.pan", "joint_states.pan", "lift")
+
+
+def test_a_camera_that_stops_is_refused(tmp_path):
+    messages = [m for m in teleoperation(1) if "image" not in m.topic or m.received < START + 0.3]
+    data = open_demonstrations(
+        bagging.write(tmp_path, messages), DataConfig(action_topic="/leader/joint_states")
+    )
+    with pytest.raises(InputError, match="/top/image_raw falls silent"):
+        data.load(0, ("top",))
+
+
 def test_bags_train_a_head_that_runs(bags, tmp_path):
     settings = {"data.action_topic": "/leader/joint_states", "senses.cameras": []}
     assert trained(bags, tmp_path / "head", settings).episodes == 3

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ _FORMATS = {
     ros1_file.MAGIC: ros1_file.Ros1File,
     sqlite_file.MAGIC: sqlite_file.SqliteFile,
 }
+_PAUSE_NS = 30 * 10**9  # between two files of one bag, at most
 _FILE_BITS = 48  # of a place. Those above them number the file
 
 
@@ -73,11 +75,7 @@ class Bag:
     def __init__(self, path: Path, findings: Findings) -> None:
         self.path, files = path, bag_files(path)
         if not is_one_bag(files):
-            raise Unusable(
-                "several_logs",
-                f"{path} holds several bags: {', '.join(each.name for each in files[:8])}.",
-                f"Give the path of each, such as {files[0]}.",
-            )
+            raise _several(path, files)
         self.volumes: list[Volume] = []
         self.damaged: dict[int, str] = {}
         """What was wrong with each message that could not be read so far, by its place."""
@@ -88,6 +86,8 @@ class Bag:
                 if not self.volumes and file == files[-1]:
                     raise
                 findings.warn("cut_short", f"{error.cause} Its messages are lost.")
+        if not (path / "metadata.yaml").exists() and _lie_apart(self.volumes):
+            raise _several(path, files)
         _check_complete(path, files, findings)
         self.format, self.topics = self.volumes[0].format, _topics(self.volumes)
         self.size = sum(volume.path.stat().st_size for volume in self.volumes)
@@ -164,6 +164,21 @@ def _topics(volumes: Sequence[Volume]) -> dict[str, Topic]:
         order = places.argsort()
         topics[name] = Topic(name, kinds[name], received[order], places[order])
     return topics
+
+
+def _several(path: Path, files: list[Path]) -> Unusable:
+    return Unusable(
+        "several_logs",
+        f"{path} holds several bags: {', '.join(each.name for each in files[:8])}.",
+        f"Give the path of each, such as {files[0]}.",
+    )
+
+
+def _lie_apart(volumes: Sequence[Volume]) -> bool:
+    """Whether these are separate runs that are only named like the files of one."""
+    times = [[c.times for c in volume.channels.values() if c.times] for volume in volumes]
+    spans = [(min(map(min, each)), max(map(max, each))) for each in times if each]
+    return any(start - end > _PAUSE_NS for (_, end), (start, _) in pairwise(spans))
 
 
 def _check_complete(path: Path, files: list[Path], findings: Findings) -> None:

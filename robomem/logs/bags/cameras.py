@@ -8,16 +8,17 @@ from robomem.frame import Intrinsics
 from robomem.geometry import Array
 from robomem.logs.bags.bag import Bag
 from robomem.logs.bags.streams import Stream, Streams
-from robomem.logs.lenses import Camera, Size
+from robomem.logs.lenses import Camera, Size, same_shape
 from robomem.logs.options import LogOptions
 from robomem.logs.problems import Findings, Unusable
-from robomem.logs.rig import Rig, fit_rig
+from robomem.logs.rig import Rig, fit_rig, pixels
 from robomem.logs.ros.camera_info import camera_of
 from robomem.logs.ros.messages import CAMERA_INFO
 from robomem.logs.ros.tf import TfTree
 
 _SAME_VIEW = 0.01  # of the picture's width, by which two calibrations of one view may differ
 _SAME_PLACE = 1e-4  # m and radians
+_ASIDE = 0.5  # the cosine between two views that can share nothing
 _GIVE = "give --intrinsics fx,fy,cx,cy in pixels"
 
 
@@ -49,7 +50,15 @@ class Cameras:
 
     def rig(self, color_size: Size, depth_size: Size) -> Rig:
         assert self._color
-        rig = fit_rig(self._color, color_size, self._depth, depth_size, self._findings)
+        if not same_shape(stated := self._color.size or color_size, color_size):
+            self._findings.warn(
+                "wrong_intrinsics",
+                f"The CameraInfo is for {pixels(stated)}, and the pictures are {pixels(color_size)}. "
+                f"If they were cropped, {_GIVE}.",
+            )
+        fits = self._depth and same_shape(self._depth.size or depth_size, depth_size)
+        depth = self._depth if fits else None
+        rig = fit_rig(self._color, color_size, depth, depth_size, self._findings)
         return replace(rig, color_from_depth=self._offset)
 
     def _relate(self, color: Stream, depth: Stream, stated: Camera | None, tree: TfTree) -> None:
@@ -57,6 +66,13 @@ class Cameras:
         apart, linked = color.frame != depth.frame, tree.route(color.frame, depth.frame) is not None
         if apart and linked:
             self._offset = _offset(tree, color.frame, depth.frame)
+        if self._offset is not None and self._offset[2, 2] < _ASIDE:
+            self._offset[:3, :3] = np.eye(3)
+            self._findings.warn(
+                "camera_axes",
+                f"'{color.frame}' and '{depth.frame}' look different ways, so one is taken to be "
+                "no optical frame, and the cameras to be parallel. Stamp both with optical frames.",
+            )
         if self._depth is None and apart and (self._offset is not None or not linked):
             self._findings.warn(
                 "unregistered_depth",

@@ -28,9 +28,13 @@ _GIVE_LINK = 'give the missing link with --static-tf "x y z yaw pitch roll PAREN
 
 @dataclass(frozen=True, eq=False)
 class Poses:
-    """`first` is the pose topic's link, from the world to a frame of the tree; None with tf."""
+    """`first` is a pose topic's link, down to the frame `start`, and tf leads to it from `world`.
+
+    With tf alone, there is no such link and the two frames are one.
+    """
 
     tree: TfTree
+    world: str
     start: str
     camera: str
     first: Link | None
@@ -40,23 +44,43 @@ class Poses:
 
     @property
     def links(self) -> list[Link]:
-        return [*filter(None, [self.first]), *(self.tree.route(self.start, self.camera) or ())]
+        above = (
+            [*(self.tree.route(self.world, self.first.parent) or ()), self.first]
+            if self.first
+            else []
+        )
+        return [*above, *(self.tree.route(self.start, self.camera) or ())]
 
     def at(self, times: Array) -> Array:
         rest = self.tree.lookup(self.start, self.camera, times)
-        return self.first.poses.at(times) @ rest if self.first else rest
+        if self.first is None:
+            return rest
+        above = self.tree.lookup(self.world, self.first.parent, times)
+        return np.asarray(above @ self.first.poses.at(times) @ rest)
 
 
 class PoseReader:
-    """It reads tf at once. `frames` are those of the pictures, the colour's first."""
+    """It reads tf at once. `frames` are those of the pictures, the colour's first.
+
+    Of several robots' tf topics, it reads those in the namespaces that hold the topic `beside`.
+    """
 
     def __init__(
-        self, bag: Bag, frames: list[str], windows: Windows, options: LogOptions, findings: Findings
+        self,
+        bag: Bag,
+        frames: list[str],
+        beside: str,
+        windows: Windows,
+        options: LogOptions,
+        findings: Findings,
     ) -> None:
         self._bag, self._windows, self._options, self._findings = bag, windows, options, findings
         self._camera, self._lags = next(iter(frames), ""), list[float]()
         self._topics = self._pose_topics()
-        posed = [self._child(topic) for topic in self._topics]
+        posed = [frame for topic in self._topics for frame in self._ends(topic)]
+        tfs = bag.of_kind(TF)
+        self._tf = [t for t in tfs if beside.startswith(t.name.rpartition("/")[0] + "/")]
+        self._tf = tfs if all(map(_is_static, self._tf)) else self._tf
         named = options.pose_frame, options.world_frame
         self.tree = TfTree(filter(None, (*frames, *posed, *named)))
         self._read_tf()
@@ -68,12 +92,16 @@ class PoseReader:
             return self._from_topic(self._topics[0])
         if world and tree.route(world, camera) is not None and camera in tree:
             return self._from_tf(world)
+        for topic in self._topics:
+            if (
+                not options.world_frame
+                or tree.route(options.world_frame, self._ends(topic)[0]) is not None
+            ):
+                return self._from_topic(topic)
         if options.world_frame and options.world_frame not in tree:
             frames = {frame for child in tree.links for frame in tree.lineage(child)}
             fix = suggest(options.world_frame, frames) if frames else "It has no tf at all."
             raise Unusable("no_transform", f"{self._bag.path} has no frame '{world}'.", fix)
-        if self._topics and not options.world_frame:
-            return self._from_topic(self._topics[0])
         if world:
             raise self._no_transform(world)
         root = tree.lineage(camera)[-1]
@@ -93,19 +121,22 @@ class PoseReader:
         )
 
     def _from_tf(self, world: str) -> Poses:
+        self._note_drift(world)
+        choices = {"world_frame": world, "camera_frame": self._camera}
+        return Poses(self.tree, world, world, self._camera, None, choices, self._lag())
+
+    def _note_drift(self, world: str) -> None:
         if world.rpartition("/")[2] == "odom":
             self._findings.note(
                 f"Poses are in '{world}', which drifts, and starts anew whenever the robot does. "
                 "Record SLAM's map frame if there is one, or replay later bags with --align."
             )
-        choices = {"world_frame": world, "camera_frame": self._camera}
-        return Poses(self.tree, world, self._camera, None, choices, self._lag())
 
     def _from_topic(self, topic: Topic) -> Poses:
         options, tree, camera = self._options, self.tree, self._camera
         root = tree.lineage(camera)[-1]
         bases = [f for f in tree.lineage(camera) if f.rpartition("/")[2].startswith("base")]
-        child = options.pose_frame or self._child(topic) or [camera, *bases][-1]
+        child = options.pose_frame or self._ends(topic)[1] or [camera, *bases][-1]
         if options.mount and not options.pose_frame:
             child = camera  # the mount stands in for tf
         elif tree.route(child, camera) is None:
@@ -113,10 +144,13 @@ class PoseReader:
                 f"Or, if {topic.name} gives the camera's own poses, --pose-frame {camera or root}."
             )
             raise self._no_transform(child, f" {fix}")
-        link, self._lags = Link("", child, static=False), []
+        link, self._lags = Link(self._ends(topic)[0], child, static=False), []
+        if tree.route(world := options.world_frame or link.parent, link.parent) is None:
+            cause = f"{topic.name} is in '{link.parent}', and no tf leads there from '{world}'."
+            raise Unusable("no_transform", cause, "Leave out --world-frame.")
+        self._note_drift(world)
         for row, message in self._bag.whole(topic, self._windows.rows(topic)):
             stamp = stamp_of(message) or topic.received[row]
-            link.parent = frame_of(message)
             link.poses.add(stamp, values_of(_pose_in(message)))
             self._lags.append(topic.received[row] - stamp)
         if others := [each.name for each in self._topics if each is not topic]:
@@ -125,7 +159,7 @@ class PoseReader:
                 "Give --pose-topic to use another."
             )
         choices = {"pose_topic": topic.name, "pose_frame": child, "camera_frame": camera}
-        return Poses(tree, child, camera, link, choices, self._lag())
+        return Poses(tree, world, child, camera, link, choices, self._lag())
 
     def _pose_topics(self) -> list[Topic]:
         """The named one, or else all that could be the robot's own, the fastest first."""
@@ -137,14 +171,15 @@ class PoseReader:
         own = [t for t in topics if not any(word in t.name for word in _NOT_OWN_POSES)]
         return sorted(own, key=len, reverse=True)
 
-    def _child(self, topic: Topic) -> str:
+    def _ends(self, topic: Topic) -> tuple[str, str]:
+        """The frame that its poses are in, and the one whose they are if it says."""
         _, first = next(self._bag.whole(topic), (0, None))
-        return frame_name(getattr(first, "child_frame_id", ""))
+        return frame_of(first) if first else "", frame_name(getattr(first, "child_frame_id", ""))
 
     def _read_tf(self) -> None:
         bag, tree = self._bag, self.tree
         for source in (*self._earlier_pieces(), bag):
-            for topic in filter(_is_static, source.of_kind(TF)):
+            for topic in filter(_is_static, self._tf if source is bag else source.of_kind(TF)):
                 for _, message in source.whole(topic, _first_and_last(topic)):
                     tree.hear(message, static=True)
         for values, parent, child in self._options.static_tf:
@@ -153,7 +188,7 @@ class PoseReader:
             if child not in tree.links:
                 cause = f"--static-tf makes a loop: '{parent}' is already under '{child}'."
                 raise Unusable("no_transform", cause, "Give the parent first, then the child.")
-        for topic in bag.of_kind(TF):
+        for topic in self._tf:
             rows = [] if _is_static(topic) else self._windows.rows(topic)
             # A link that is published only once is published at the start.
             for row, message in bag.whole(topic, sorted({*rows, *range(min(20, len(rows)))})):

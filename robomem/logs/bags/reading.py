@@ -13,6 +13,7 @@ from robomem.logs.bags.streams import Stream, find_streams
 from robomem.logs.bags.timing import Stamps, check_parts, offset_between, read_stamps
 from robomem.logs.bags.windows import Windows
 from robomem.logs.contents import Contents, Dropped, Entry
+from robomem.logs.depth_scale import MILLIMETRES
 from robomem.logs.options import LogOptions
 from robomem.logs.problems import Findings, Unusable
 from robomem.logs.stamps import partners, parts_of
@@ -33,9 +34,8 @@ def read_bag(path: Path, options: LogOptions, findings: Findings, quick: bool) -
     pacer = color.topic if color else max(bag.topics.values(), key=len, default=None)
     windows = Windows.of(bag, pacer) if quick and pacer and not options.part else Windows()
     frames = [each.frame for each in (color, depth) if each]
-    reader = PoseReader(
-        bag, [*filter(None, [options.camera_frame]), *frames], windows, options, findings
-    )
+    named = [*filter(None, [options.camera_frame]), *frames]
+    reader = PoseReader(bag, named, color.name if color else "", windows, options, findings)
     cameras = Cameras(bag, streams, reader.tree, options, findings)
     try:
         poses = reader.poses()
@@ -58,6 +58,7 @@ def read_bag(path: Path, options: LogOptions, findings: Findings, quick: bool) -
         bag.format,
         *pairing.entries(),
         cameras.rig,
+        usual_scale=MILLIMETRES,
         trajectory=pairing.poses_at,
         pose_lags=pairing.pose_lags(),
         unread=len(color.topic) - len(windows.rows(color.topic, margin=0)),
@@ -146,6 +147,17 @@ class _Pairing:
         if not len(link.poses):
             cause = f"Every pose of '{link.child}' has a NaN, an infinity or no rotation."
             return Unusable("invalid_pose", cause, "Check the node that publishes it.")
+        stamps, others = link.poses.stamps, [each for each in self._poses.links if each is not link]
+        sound = any(each.poses.moves and np.isfinite(each.poses.at(at)).any() for each in others)
+        if sound or (stamps.min() < at.min() and at.max() < stamps.max()):
+            fix = f"To do without it, give --world-frame {link.child}."
+            return Unusable(
+                "no_pose",
+                f"The pose of '{link.child}' in '{link.parent}' is known for no picture: it has "
+                f"{len(stamps)} from {stamps.min():.1f} to {stamps.max():.1f}, and the pictures "
+                f"run from {at.min():.1f} to {at.max():.1f}.",
+                fix if sound else "Publish it at 4 Hz or more, on the camera's clock.",
+            )
         name = f"the poses of '{link.child}'"
         return self._out_of_step(name, link.poses.stamps, self._poses.lag, "--pose-offset")
 

@@ -83,6 +83,7 @@ def image_streams(bag: Bag) -> list[Stream]:
 def colors(images: Sequence[Stream]) -> list[Stream]:
     """The best topic of each camera, in the order in which they begin. Gray is a last resort."""
     found = [each for each in images if not each.is_depth and not _PAINTED_DEPTH.search(each.name)]
+    found = [each for each in found if "_to_depth" not in each.name] or found  # these have holes
     found = [each for each in found if each.encoding not in pictures.GRAYS] or found
     found.sort(key=lambda each: (bool(each.encoding), *_quality(each)))
     best = {each.camera: each for each in found}
@@ -125,6 +126,10 @@ def _only_camera(
         for camera in cameras
         if any(_kinship(d, camera) == max(_kinship(d, other) for other in cameras) for d in depths)
     ] or cameras[:1]
+    # One device may offer its pictures under several names.
+    ranked = sorted(candidates, key=lambda each: "preview" in each.name)
+    devices = {(each.name.split("/")[1], each.frame): each for each in reversed(ranked)}
+    candidates = [each for each in candidates if each in devices.values()]
     if len(candidates) > 1 and not any(name.startswith(OWN) for name in bag.topics):
         listed = "; ".join(f"{each.name} ({len(each.topic)} pictures)" for each in candidates)
         findings.refuse(

@@ -31,7 +31,7 @@ class TfTree:
 
     def __init__(self, wanted: Iterable[str]) -> None:
         self.links: dict[str, Link] = {}
-        self._wanted = set(wanted)
+        self._wanted, self._worlds = set(wanted), set[str]()
         self._needed = set(self._wanted)
 
     def __contains__(self, frame: str) -> bool:
@@ -51,7 +51,10 @@ class TfTree:
             if not (parent and child) or child in self.lineage(parent):
                 return
             link = self.links[child] = Link(parent, child, static=stamp is None)
-            self._needed = {frame for each in self._wanted for frame in self.lineage(each)}
+            self._worlds |= {child} if child.rpartition("/")[2] in WORLDS else set()
+            self._needed = {
+                frame for each in self._wanted | self._worlds for frame in self.lineage(each)
+            }
         elif link.parent != parent:
             link.rivals.add(parent)
             return
@@ -105,4 +108,9 @@ class TfTree:
             branches[self.lineage(frame)[-1]] = self.lineage(frame)
         trees = [" > ".join(reversed(line)) for line in branches.values()]
         count = {1: "one tree", 2: "two trees"}.get(len(trees), f"{len(trees)} trees")
-        return f"{count}: {', and '.join(trees[:4])}"
+        claims = (
+            f"; '{link.child}' is also claimed by '{min(link.rivals)}', but can have one parent"
+            for link in self.links.values()
+            if link.rivals
+        )
+        return f"{count}: {', and '.join(trees[:4])}{next(claims, '')}"

@@ -1,5 +1,7 @@
 """Teleoperation bags, resampled at a fixed rate by when each message was received."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +27,7 @@ from robomem.robot import Observation
 
 _RATE = 10.0
 _LONGEST = 1_000_000  # steps
+_STALE = 1.0  # seconds
 _VELOCITY_LASTS = 0.5  # seconds, after which a base's controller brakes
 
 
@@ -35,6 +38,12 @@ class _Signal:
     times: list[float]
     values: list[float]
     lasts: float = np.inf
+
+    def add(self, time: float, delay: float, value: float) -> None:
+        while not delay and self.times and self.times[-1] > time:
+            del self.times[-1], self.values[-1]  # a new trajectory replaces the rest of the old
+        self.times.append(time + delay)
+        self.values.append(value)
 
     def at(self, times: Array) -> Array:
         order = np.argsort(self.times, kind="stable")
@@ -89,6 +98,8 @@ class Teleoperated:
             cause = f"{bag.path} has {max(count, 0)} steps at which there are senses and actions."
             raise InputError(cause, "Check data.action_topic, or leave that bag out.")
         times = start + period * np.arange(count)
+        for topic in (*pictures.values(), *(_topic(bag, name, ()) for name in self._state)):
+            _check_fresh(bag, topic, times)
         joints = {name: state[name].at(times + 1e-6) for name in body.joints}
 
         def observations() -> Iterator[Observation]:
@@ -108,7 +119,20 @@ class Teleoperated:
 
 def _open(path: Path) -> Bag:
     with readable(path):
-        return Bag(path, Findings())
+        bag = Bag(path, findings := Findings())
+    for message in findings.messages:
+        warnings.warn(message, stacklevel=1)
+    return bag
+
+
+def _check_fresh(bag: Bag, topic: Topic, times: Array) -> None:
+    received = np.sort(topic.received)
+    ages = times - received[(np.searchsorted(received, times, "right") - 1).clip(0)]
+    if ages.max() > _STALE:
+        raise InputError(
+            f"In {bag.path}, {topic.name} falls silent for {ages.max():.1f} s amid the actions.",
+            "Leave that bag out, or that topic, through senses.cameras or data.state.",
+        )
 
 
 def _topic(bag: Bag, name: str, kinds: Sequence[str]) -> Topic:
@@ -120,22 +144,26 @@ def _topic(bag: Bag, name: str, kinds: Sequence[str]) -> Topic:
 
 
 def _signals(bag: Bag, names: Sequence[str]) -> dict[str, _Signal]:
-    found: dict[str, _Signal] = {}
-    for topic in (_topic(bag, name, signals.KINDS) for name in names):
-        lasts, before = _VELOCITY_LASTS if "Twist" in topic.kind else np.inf, len(found)
-        for row, message in bag.whole(topic):
-            for delay, values in signals.numbers_in(message, topic.name):
-                for name, value in values.items():
-                    signal, due = (
-                        found.setdefault(name, _Signal([], [], lasts)),
-                        topic.received[row] + delay,
-                    )
-                    while not delay and signal.times and signal.times[-1] > due:
-                        del signal.times[-1], signal.values[-1]  # a new trajectory replaces the old
-                    signal.times.append(due)
-                    signal.values.append(value)
-        if not found and not before:
-            raise InputError(f"{topic.name} holds no numbers in {bag.path}.", "Name another topic.")
+    """Joints of one name in two topics, as of two arms, are told apart by their topics."""
+    read = {name: _signals_of(bag, _topic(bag, name, signals.KINDS)) for name in names}
+    counts = Counter(name for each in read.values() for name in each)
+    return {
+        f"{topic.strip('/')}.{name}" if counts[name] > 1 else name: signal
+        for topic, each in read.items()
+        for name, signal in each.items()
+    }
+
+
+def _signals_of(bag: Bag, topic: Topic) -> dict[str, _Signal]:
+    found, lasts = dict[str, _Signal](), _VELOCITY_LASTS if "Twist" in topic.kind else np.inf
+    for row, message in bag.whole(topic):
+        for delay, values in signals.numbers_in(message, topic.name):
+            for name, value in values.items():
+                found.setdefault(name, _Signal([], [], lasts)).add(
+                    topic.received[row], delay, value
+                )
+    if not found:
+        raise InputError(f"{topic.name} holds no numbers in {bag.path}.", "Name another topic.")
     return found
 
 
