@@ -39,7 +39,8 @@ class _Errand:
     ajar: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
     passed_over: int = 0
-    touched: Object | None = None
+    touched: list[Object] = field(default_factory=list)
+    """The thing where the gripper met it, and the places where it was to be set down."""
 
 
 class Errands:
@@ -145,7 +146,7 @@ class Errands:
     def _find(self, job: _Errand, step: Step) -> None:
         if not is_an_object(self._scene(), step.object):
             return
-        near = job.touched if step.object == job.name else None
+        near = job.touched if step.object == job.name else []
         thing = self._finder.find(step.object, self._say, near)
         if step.object == job.name and self._may_be_shut_in(job, thing, sure=True):
             raise Setback(f"{called(thing)} is shut in {the(self._situation.shut_in or '')}")
@@ -172,7 +173,7 @@ class Errands:
 
         def touch(seen: Object) -> None:
             self._places.about_to_touch(self._scene(), seen, job.goal)
-            job.touched = seen
+            job.touched.append(seen)
 
         self._say(f"I go to pick up {called(thing)} {self._scene().place(thing)}.")
         try:
@@ -197,7 +198,7 @@ class Errands:
         if not self._referents.has_another(self._scene(), name, self._config.sure):
             return False
         self._referents.release(name, for_good=True)
-        job.passed_over, job.setbacks["pick"], job.touched = job.passed_over + 1, -1, None
+        job.passed_over, job.setbacks["pick"], job.touched = job.passed_over + 1, -1, []
         return True
 
     def _place(self, job: _Errand, step: Step) -> None:
@@ -208,6 +209,7 @@ class Errands:
         if not choices:
             raise Setback(f"I know of no surface {step.detail} {the(target)}", final=True)
         self._say(f"I go to put {called(thing)} {step.detail} {the(target)}.")
+        job.touched += [where.place for where in choices]
         if not any(self._hands.place(thing, where) for where in choices):
             places = joined(called(where.place) for where in choices)
             raise Setback(f"I see no room for {called(thing)} at {places}", final=True)

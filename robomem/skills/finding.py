@@ -1,6 +1,6 @@
 """The skill `find`: from a phrase to an object that is believed to be where the memory has it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -39,10 +39,10 @@ class Finder:
         self._memory, self._patrol, self._referents = memory, patrol, referents
         self._config, self._rule, self._priors = config, rule, priors
 
-    def find(self, name: str, say: Callable[[str], None], near: Object | None = None) -> Object:
+    def find(self, name: str, say: Callable[[str], None], near: Sequence[Object] = ()) -> Object:
         """What is likely to be where it was, or is shut away, is seen only by the next step.
 
-        A thing that the gripper has lost is sought only `near` where it was. If it is not there
+        A thing that the gripper has lost is sought only `near` some others. If it is not there
         it has fallen, and the arm does not reach the floor.
         """
         robot, referents = self._patrol.pilot.robot, self._referents
@@ -57,7 +57,7 @@ class Finder:
                 return _Seeking(memory, at, sought, meant)
 
             search = Search(self._memory, self._patrol, self._config, self._rule, scene)
-            around = None if near is None else np.mean(level_box(near, robot.up), axis=0)
+            around = [np.mean(level_box(thing, robot.up), axis=0) for thing in near]
             trip = search.run(Query(kind="where", thing=sought), self._priors, around)
             for sentence in trip.steps:
                 say(sentence)

@@ -74,16 +74,17 @@ class Hands:
         assert self._arm
         size, arm = np.ptp(self._box(thing), axis=0), self._config.arm
         survey = Survey(self._patrol, where, size, arm)
-        if (spots := survey.room()) is None:
+        spots = survey.room()
+        self._check_held(thing)
+        if spots is None:
             return False
         work = Work("place", thing.label, thing, where.place)
         with self._approach.at(work, spots, arm.reach) as spot:
-            if not self._config.critic:
-                self._pilot.look_at(spot)
-            elif self.holding:
+            self._check_held(thing)
+            if self._config.critic:
                 spot = survey.still_free(spot)
             else:
-                raise Setback(f"I have dropped {called(thing)}", by_chance=True)
+                self._pilot.look_at(spot)
             centre = self._pilot.in_world(np.add(spot, (0, 0, size[2] / 2)))
             self._arm.place(work.words, Target(centre, thing.size))
             if self._config.critic:
@@ -109,6 +110,10 @@ class Hands:
             if self._config.critic:
                 self._look(point)
                 critic.check_state(self._scene(), thing, step)
+
+    def _check_held(self, thing: Object) -> None:
+        if self._config.critic and not self.holding:
+            raise Setback(f"I have dropped {called(thing)}", by_chance=True)
 
     def _look(self, point: Array) -> float:
         """Gives the time just before."""

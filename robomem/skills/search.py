@@ -1,6 +1,5 @@
 """Going to look, for as long as the value of information says that a look is worth its way."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -43,11 +42,11 @@ class Search:
         self._pilot, self._trip, self._scene_at = patrol.pilot, Trip(), scene
         self._began = self._pilot.robot.now()
 
-    def run(self, query: Query, priors: RoomPriors, around: Array | None = None) -> Trip:
-        """With `around`, a point in the level frame, it looks only near that."""
+    def run(self, query: Query, priors: RoomPriors, around: Sequence[Array] = ()) -> Trip:
+        """With `around`, points in the level frame, it looks only near those."""
         belief, trip = Beliefs(self._scene(), self._config, priors).about(query), self._trip
-        if around is not None:
-            near = [site for site in belief.sites if math.dist(site.point, around) < _AROUND]
+        if around:
+            near = [site for site in belief.sites if cdist([site.point], around).min() < _AROUND]
             belief = replace(belief, sites=near, unmapped=0.0)
         reason: str | None = None
         while reason is None:

@@ -10,6 +10,7 @@ from robomem.errors import InputError
 from robomem.geometry import invert, planar_pose, rigid, transform, vector
 from robomem.robot import Drive, LookAt, Navigate, Outcome
 from robomem_sim.home.body import RADIUS_M, Posture
+from robomem_sim.home.motion import Stroke, eased
 
 
 @pytest.fixture
@@ -117,3 +118,10 @@ def test_passing_time_stops_the_robot(world):
     motion = world.begin(Drive(0, 1, 5), 10)
     world.pass_time(60)
     assert motion.outcome is Outcome.CANCELLED
+
+
+@pytest.mark.parametrize("seconds", [0.0, 0.05, 0.4, 6.0])
+def test_an_eased_stroke_goes_as_far_without_jumps_in_speed(seconds):
+    strokes = eased([Stroke(seconds, forward=0.5)])
+    assert sum(each.seconds * each.forward for each in strokes) == pytest.approx(seconds / 2)
+    assert np.abs(np.diff([0, *(each.forward for each in strokes), 0])).max() < 0.11

@@ -11,6 +11,7 @@ from robomem.planning.language.query import Mention
 from robomem.planning.recall.scene import Scene
 
 _ELSEWHERE = 0.3  # of the score of furniture that is not where it is said to be
+_NEARLY = 0.02  # of its votes for the name, if its label has a word of that: "kitchen cabinet"
 _AKIN = 0.15  # of its votes, for the name or for furniture of its sort and size, at least
 _WIDER, _OTHER = 0.7, 0.35  # of those votes, as the score of a "table" or a "desk" for dining
 _PLAUSIBLE = 0.45  # of a room's best score as any kind, or of the best room's as this kind
@@ -60,7 +61,8 @@ def _near_misses(scene: Scene, words: str) -> list[Match]:
             for label, share in votes.items()
             if (entry := vocabulary[label]).size == group.size and entry.kinds & group.kinds
         )
-        if max(own, akin) > _AKIN and (group.role == "furniture" or own > _AKIN):
+        related = vocabulary.alike(name, thing.label) or {*name.split()} & {*thing.label.split()}
+        if own > (_NEARLY if related else _AKIN) or (group.role == "furniture" and akin > _AKIN):
             by_group = akin * (_WIDER if vocabulary.is_wider(thing.label, name) else _OTHER)
             matches.append(Match.of(thing, max(own / max(*votes.values(), own), by_group)))
     return sorted(matches, key=lambda match: -match.score)

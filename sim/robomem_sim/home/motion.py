@@ -19,6 +19,7 @@ COLLISION_STEP_M = 0.01
 ARRIVED_M = 1e-4  # a goal this near is no reason to turn towards it
 OFF_FLOOR_M = 0.05
 OFF_LEVEL_RAD = 0.05
+RAMP, RAMP_STEP_S = (0.2, 0.4, 0.6, 0.8), 0.25  # shares of full speed: 0.4 m/s² in all
 INSTANT_S = 1e-9  # absorbs rounding in sums of durations
 
 
@@ -130,6 +131,25 @@ def navigate(goal: Array, start: Posture) -> list[Stroke] | None:
     heading = math.atan2(dy, dx)
     straight = Stroke(length / body.SPEED_M_S, forward=body.SPEED_M_S)
     return [_turn(heading - start.yaw), straight, _turn(yaw - heading)]
+
+
+def eased(strokes: list[Stroke]) -> list[Stroke]:
+    """The same way, with the base gaining and losing its speed in steps over a second."""
+    ramped = []
+    for stroke in strokes:
+        shares, left = [], stroke.seconds
+        for share in RAMP:
+            if left >= 2 * share * RAMP_STEP_S:
+                shares.append(share)
+                left -= 2 * share * RAMP_STEP_S
+        top = (*RAMP, 1.0)[len(shares)]
+        ramp = [_slowed(stroke, share, RAMP_STEP_S) for share in shares]
+        ramped += *ramp, _slowed(stroke, top, left / top), *ramp[::-1]
+    return ramped
+
+
+def _slowed(stroke: Stroke, share: float, seconds: float) -> Stroke:
+    return Stroke(seconds, share * stroke.forward, share * stroke.turn)
 
 
 def _turn(angle: float) -> Stroke:

@@ -118,7 +118,11 @@ class HomeWorld(World):
                 self._motion.cancel()
             return chunk
         if isinstance(command, Navigate):
-            begun = Motion(self._route(command), timeout)
+            strokes = self._route(command)
+            # A jump in speed, which no wheels could make, would shake a load out of the gripper.
+            begun = Motion(
+                strokes and motion.eased(strokes) if self.arm.gripping else strokes, timeout
+            )
         elif isinstance(command, Drive):
             begun = Motion(motion.drive(command), timeout)
         elif isinstance(command, LookAt):
