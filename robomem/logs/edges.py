@@ -18,7 +18,7 @@ _BASELINES = np.linspace(-0.1, 0.1, 21)  # m
 _NEAR = 1.5  # pixels by which edges may be moved and still count as in place
 _FAR = 6.5  # pixels; good cameras are off by up to 6
 _MET = 0.2  # more contrast than at a typical move, with which edges are seen to meet
-_AS_GOOD = 0.7  # the share of that gain which they must have in place
+_AS_GOOD = 0.8  # the share of that gain which they must have in place
 
 
 def check_registration(frames: Sequence[Frame], findings: Findings) -> None:

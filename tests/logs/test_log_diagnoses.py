@@ -433,7 +433,7 @@ def test_a_real_recording_with_misread_poses(tmp_path, real, spoil, flag):
 
 def test_real_depth_that_is_not_registered(tmp_path, real):
     def beside(frame):
-        move = np.array([[1.0, 0, 18], [0, 1, 0]])
+        move = np.array([[1.0, 0, -18], [0, 1, 0]])  # its own depth is already 1% off this way
         return replace(frame, color=cv2.warpAffine(frame.color, move, frame.depth.shape[::-1]))
 
     told(

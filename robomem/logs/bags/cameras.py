@@ -53,8 +53,8 @@ class Cameras:
         if not same_shape(stated := self._color.size or color_size, color_size):
             self._findings.warn(
                 "wrong_intrinsics",
-                f"The CameraInfo is for {pixels(stated)}, and the pictures are {pixels(color_size)}. "
-                f"If they were cropped, {_GIVE}.",
+                f"The CameraInfo is for {pixels(stated)}, and the pictures are "
+                f"{pixels(color_size)}. If they were cropped, {_GIVE}.",
             )
         fits = self._depth and same_shape(self._depth.size or depth_size, depth_size)
         depth = self._depth if fits else None
