@@ -67,20 +67,14 @@ class Agent:
                 "Leave `perception` at 'real', but for `robomem eval questions`.",
             )
         self._rule = rule or load_rule(self._config.questions)
-        parts = {
-            "perceiver": perceiver,
-            "planner": planner,
-            "vlm": vlm,
-            "policy": policy,
-            "rule": rule,
-        }
-        self._journal = Journal(robot, memory, [name for name in parts if parts[name] is not None])
+        self._journal = Journal(
+            robot, memory, perceiver=perceiver, planner=planner, vlm=vlm, policy=policy, rule=rule
+        )
         self._vlm = partial(self._journal.vlm, lambda: vlm or memory.models.vlm)
         self._sees = vlm is not None or self._config.models.endpoint.sees
         self._instructor = Instructor(memory, robot, self._config, rule, planner, self._vlm, policy)
-        name, upward = (
-            (robot.name, robot.up) if robot else (None, None if up is None else direction(up))
-        )
+        upward = robot.up if robot else None if up is None else direction(up)
+        name = robot.name if robot else None
         self._observer = Observer(memory, self._config, name, upward, perceiver)
         self._context = Context()
         if isinstance(robot, Resumable) and (latest := latest_time(memory.store)):
@@ -106,13 +100,10 @@ class Agent:
         """
         if attention not in (known := get_args(Attention)):
             raise InputError(f"There is no attention '{attention}'.", suggest(attention, known))
-        bare = isinstance(frame, Frame)
-        self._journal.show(
-            Observation(frame.time, {frame.camera: frame}) if isinstance(frame, Frame) else frame
-        )
+        self._journal.show(frame)
         take_in = partial(self._observer.take_in, frame, detections, attention)
-        facts = {"attention": attention, "detections": detections is not None, "bare": bare}
-        self._journal.call("observe", take_in, **facts)
+        facts = {"detections": detections is not None, "bare": isinstance(frame, Frame)}
+        self._journal.call("observe", take_in, attention=attention, **facts)
 
     def patrol(
         self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.logs.episodes.events import failure_facts
 from robomem.memory.memory import Memory
@@ -17,16 +18,16 @@ _Result = TypeVar("_Result")
 
 
 class Journal:
-    """With any other robot, it only passes things through. `parts` were given as objects."""
+    """With any other robot, it only passes things through. `parts` are the agent's own."""
 
-    def __init__(self, robot: Robot | None, memory: Memory, parts: Sequence[str]) -> None:
+    def __init__(self, robot: Robot | None, memory: Memory, **parts: object) -> None:
         self._witness, self._memory = robot if isinstance(robot, Witness) else None, memory
         self._agent = self._witness and self._witness.join(
             memory,
             memory.store.copy,
             settings=memory.config.model_dump(mode="json", exclude_unset=True),
             timezone=memory.timezone.key,
-            parts=parts,
+            parts=[name for name, part in parts.items() if part is not None],
         )
 
     def call(self, method: str, run: Callable[[], _Result], **arguments: Any) -> _Result:
@@ -42,8 +43,10 @@ class Journal:
             self._witness.note("result", result=result, memory=self._summary())
         return result
 
-    def show(self, seen: Observation) -> None:
-        if self._witness:
+    def show(self, seen: Frame | Observation) -> None:
+        if self._witness and isinstance(seen, Frame):
+            self._witness.show(Observation(seen.time, {seen.camera: seen}))
+        elif self._witness and isinstance(seen, Observation):
             self._witness.show(seen)
 
     def steps(self, on_step: Callable[[str], None] | None) -> Callable[[str], None]:

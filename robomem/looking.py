@@ -38,6 +38,7 @@ class Looker:
         self._association = Association(memory.vocabulary, self._config.association)
 
     def load_models(self) -> None:
+        """Load now what the first frame would otherwise wait for."""
         _ = self._perceiver, self._describer.names
         # An embedder may load its image half on first use.
         self._memory.models.embedder.embed_images([np.zeros((32, 32, 3), np.uint8)])

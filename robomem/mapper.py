@@ -56,10 +56,6 @@ class Mapper:
         self._ration = Ration(memory.store, visit, self._config.ration)
         self._anchor = Anchor(memory.store, visit, self._conclusions, self._config)
 
-    def load_models(self) -> None:
-        """Load now what the first frame would otherwise wait for."""
-        self._looker.load_models()
-
     def observe(
         self,
         frame: Frame,

@@ -78,25 +78,19 @@ def replay(
     options = LogOptions(
         start=None if start is None else parse_time(start, memory.timezone), **reading
     )
-    report = Replayed()
-
-    def warn(warning: str) -> None:
-        report.warnings.append(warning)
-        on_warning(warning)
-
+    player = _Player(memory, on_progress, on_warning)
     visiting = memory.store.visiting  # a live agent may be in mid-visit
     sources = [logs] if isinstance(logs, str | os.PathLike) else logs
     for log in _open_all(sources, options, memory.store, as_logs=align or bool(options.given)):
         try:
             if isinstance(log, Episode):
-                began += _remap(log, memory, report, on_progress, warn)
+                player.remap(log)
             else:
-                began += _play(log, memory, align, bool(options.fps), report, on_progress, warn)
+                player.play(log, align=align, timed=log.stamped or bool(options.fps))
         finally:
             (memory.store.begin_visit if visiting else memory.store.end_visit)()
-    report.objects = len(memory.objects())
-    report.seconds = round(time.perf_counter() - began, 2)
-    return report
+    seconds = round(time.perf_counter() - began - player.loading, 2)
+    return replace(player.report, objects=len(memory.objects()), seconds=seconds)
 
 
 def _open_all(
@@ -138,34 +132,100 @@ def _open_all(
     return opened
 
 
-def _remap(
-    episode: Episode,
-    memory: Memory,
-    report: Replayed,
-    on_progress: OnProgress,
-    warn: Callable[[str], None],
-) -> float:
-    """As `_play`, for a recorded episode."""
-    began, name, frames = time.perf_counter(), episode.path.name, report.frames
-    Looker(memory, None).load_models()
-    loading, resumed = time.perf_counter() - began, False
-    for visit, known in remap(episode, memory, lambda done: on_progress(name, done, len(episode))):
-        _add(report, visits.progress(memory.store, visit))
-        resumed |= known
-    if report.frames == frames:
-        fix = " ".join(episode.findings.messages) or "Record a robot that looks at something."
-        raise InputError(f"{name} holds no frame that its agent used.", fix)
-    for warning in episode.findings.messages:
-        warn(warning)
-    if resumed:
-        warn(f"{name} is already in this memory, whole or in part. Only the rest was added.")
-    return loading
+class _Player:
+    """Plays what is left of each log, and adds it to `report`. `loading` is the models' seconds."""
 
+    def __init__(
+        self, memory: Memory, on_progress: OnProgress, on_warning: Callable[[str], None]
+    ) -> None:
+        self._memory, self._on_progress, self._on_warning = memory, on_progress, on_warning
+        self.report, self.loading = Replayed(), 0.0
 
-def _add(report: Replayed, stored: visits.Progress) -> None:
-    report.frames += stored.frames
-    report.keyframes += stored.keyframes
-    report.dropped = dict(Counter(report.dropped) + Counter(stored.dropped))
+    def play(self, log: Log, *, align: bool, timed: bool) -> None:
+        memory = self._memory
+        visit = visits.Visit("log", log.content, log.start, _calibration(log))
+        done = visits.progress(memory.store, visit).entries
+        if done and visits.calibration(memory.store, visit) != visit.calibration:
+            raise InputError(
+                f"{log.name} is in {memory.path} with other intrinsics, depth scale, rate or axes.",
+                "To correct those, replay it into a new --memory file.",
+            )
+        self._warn(*log.warnings)
+        if done:
+            state = (
+                f"resumes after frame {done}" if done < len(log) else "is already in this memory"
+            )
+            self._warn(f"{log.name} {state}. As a new visit it needs another --start.")
+        world_from_log = visits.alignment(memory.store, visit)
+        if world_from_log is None and not done:
+            world_from_log = aligning.place(log, visit, memory, align)
+            if world_from_log is not None:
+                visits.align(memory.store, visit, world_from_log)
+        if world_from_log is not None:
+            self.report.aligned[log.name] = world_from_log.tolist()
+        examples = self._map(log, visit, done, world_from_log, timed) if done < len(log) else {}
+        stored = self._add(visit)
+        if not stored.frames:
+            if "forgotten" in stored.dropped:
+                examples["forgotten"] = (
+                    "Its time was forgotten in this memory. Give another --start."
+                )
+            raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))
+        for reason, message in examples.items():
+            self._warn(
+                f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}"
+            )
+
+    def remap(self, episode: Episode) -> None:
+        self._load_models()
+        name, total, frames, resumed = episode.path.name, len(episode), 0, False
+        for visit, known in remap(
+            episode, self._memory, lambda n: self._on_progress(name, n, total)
+        ):
+            frames += self._add(visit).frames
+            resumed |= known
+        if not frames:
+            fix = " ".join(episode.findings.messages) or "Record a robot that looks at something."
+            raise InputError(f"{name} holds no frame that its agent used.", fix)
+        self._warn(*episode.findings.messages)
+        if resumed:
+            self._warn(f"{name} is already in this memory, whole or in part. The rest was added.")
+
+    def _map(
+        self, log: Log, visit: visits.Visit, done: int, world_from_log: Array | None, timed: bool
+    ) -> dict[str, str]:
+        """Gives the first message for each reason that frames were dropped for."""
+        memory, examples = self._memory, dict[str, str]()
+        mapper = Mapper(memory, visit, log.up if world_from_log is None else memory.up or log.up)
+        self._load_models()
+        needed = needs(log.shots(), memory.config.thinning, timed=timed)
+        with prefetched(stretches(log, needed, done)) as coming:
+            for stretch in coming:
+                with memory.store.transaction():  # a log that is all stored is never played again
+                    _take_in(stretch, mapper, memory.store, visit, world_from_log)
+                    if stretch.end == len(log):
+                        mapper.finish()
+                for item in stretch.dropped:
+                    examples.setdefault(item.reason, item.message)
+                self._on_progress(log.name, stretch.end, len(log))
+        return examples
+
+    def _load_models(self) -> None:
+        began = time.perf_counter()
+        Looker(self._memory, None).load_models()
+        self.loading += time.perf_counter() - began
+
+    def _add(self, visit: visits.Visit) -> visits.Progress:
+        stored, report = visits.progress(self._memory.store, visit), self.report
+        report.frames += stored.frames
+        report.keyframes += stored.keyframes
+        report.dropped = dict(Counter(report.dropped) + Counter(stored.dropped))
+        return stored
+
+    def _warn(self, *warnings: str) -> None:
+        for warning in warnings:
+            self.report.warnings.append(warning)
+            self._on_warning(warning)
 
 
 def _calibration(log: Log) -> str:
@@ -175,63 +235,6 @@ def _calibration(log: Log) -> str:
     numbers = " ".join(f"{value:.4g}" for value in (*lens, log.end - log.start))
     reading = log.calibration.reading
     return numbers if reading == Reading() else f"{numbers} {reading}"
-
-
-def _play(
-    log: Log,
-    memory: Memory,
-    align: bool,
-    has_rate: bool,
-    report: Replayed,
-    on_progress: OnProgress,
-    warn: Callable[[str], None],
-) -> float:
-    """Play what is left of a log, add it to the report, and return the seconds spent loading."""
-    visit = visits.Visit("log", log.content, log.start, _calibration(log))
-    done = visits.progress(memory.store, visit).entries
-    if done and visits.calibration(memory.store, visit) != visit.calibration:
-        raise InputError(
-            f"{log.name} is in {memory.path} with other intrinsics, depth scale, rate or axes.",
-            "To correct those, replay it into a new --memory file.",
-        )
-    for warning in log.warnings:
-        warn(warning)
-    if done:
-        state = "is already in this memory" if done >= len(log) else f"resumes after frame {done}"
-        warn(f"{log.name} {state}. As a new visit it needs another --start.")
-    world_from_log = visits.alignment(memory.store, visit)
-    if world_from_log is None and not done:
-        world_from_log = aligning.place(log, visit, memory, align)
-        if world_from_log is not None:
-            visits.align(memory.store, visit, world_from_log)
-    up = log.up
-    if world_from_log is not None:
-        report.aligned[log.name], up = world_from_log.tolist(), memory.up or up
-    loading, examples = 0.0, dict[str, str]()
-    if done < len(log):
-        began = time.perf_counter()
-        mapper = Mapper(memory, visit, up)
-        mapper.load_models()
-        loading = time.perf_counter() - began
-        needed = needs(log.shots(), memory.config.thinning, timed=log.stamped or has_rate)
-        with prefetched(stretches(log, needed, done)) as coming:
-            for stretch in coming:
-                with memory.store.transaction():  # a log that is all stored is never played again
-                    _take_in(stretch, mapper, memory.store, visit, world_from_log)
-                    if stretch.end == len(log):
-                        mapper.finish()
-                for item in stretch.dropped:
-                    examples.setdefault(item.reason, item.message)
-                on_progress(log.name, stretch.end, len(log))
-    stored = visits.progress(memory.store, visit)
-    if not stored.frames:
-        if "forgotten" in stored.dropped:
-            examples["forgotten"] = "Its time was forgotten in this memory. Give another --start."
-        raise InputError(f"{log.name} has no usable frame.", " ".join(examples.values()))
-    _add(report, stored)
-    for reason, message in examples.items():
-        warn(f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}")
-    return loading
 
 
 def _take_in(

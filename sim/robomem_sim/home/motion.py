@@ -135,7 +135,7 @@ def navigate(goal: Array, start: Posture) -> list[Stroke] | None:
 
 def eased(strokes: list[Stroke]) -> list[Stroke]:
     """The same way, with the base gaining and losing its speed in steps over a second."""
-    ramped = []
+    ramped: list[Stroke] = []
     for stroke in strokes:
         shares, left = [], stroke.seconds
         for share in RAMP:
