@@ -1,11 +1,11 @@
 """A spoilt or missing file costs its own frame, and shifts no other."""
 
-import boxroom
 import numpy as np
 import pytest
-from boxroom import POSES, STAMP, assert_is_the_walk, line, quaternion_line, reasons, write_lines
 from PIL import Image
 
+import boxroom
+from boxroom import POSES, STAMP, assert_is_the_walk, line, quaternion_line, reasons, write_lines
 from robomem.errors import InputError
 from robomem.logs import LogOptions, open_log
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from boxroom import POSES, Room, degrees_between, frame_of, look, turned
 from scipy.spatial.transform import Rotation
 
+from boxroom import POSES, Room, degrees_between, frame_of, look, turned
 from robomem.errors import InputError
 from robomem.frame import Intrinsics
 from robomem.logs import estimate_up

@@ -90,7 +90,7 @@ class Bag:
             raise _several(path, files)
         _check_complete(path, files, findings)
         self.format, self.topics = self.volumes[0].format, _topics(self.volumes)
-        self.size = sum(volume.path.stat().st_size for volume in self.volumes)
+        self.size = sum(volume.unpacked for volume in self.volumes)
 
     def of_kind(self, *kinds: str) -> list[Topic]:
         return [topic for topic in self.topics.values() if topic.kind in kinds]

@@ -57,6 +57,7 @@ class ChunkedFile(ABC):
             with suppress(*DAMAGE):
                 whole = self._read_summary(file)
             self._walk(file, whole)
+        self.unpacked = self._chunks.size
         if self._spoilt:
             self.losses.append(f"has {self._spoilt} damaged chunk(s), whose messages are lost")
 

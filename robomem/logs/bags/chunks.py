@@ -28,7 +28,7 @@ class Cut(Exception):
 
 class Chunks:
     def __init__(self, path: Path) -> None:
-        self._path, self._end = path, 0
+        self._path, self.size = path, 0
         self._starts: list[int] = []
         self._chunks: list[Chunk] = []
         self._kept: deque[tuple[Chunk, bytes]] = deque(maxlen=_KEPT)
@@ -36,9 +36,9 @@ class Chunks:
     def add(self, chunk: Chunk) -> int:
         """Gives the place of its first byte."""
         check_bytes("a chunk", max(chunk.size, chunk.length), MAX_CHUNK)
-        self._starts.append(self._end)
+        self._starts.append(self.size)
         self._chunks.append(chunk)
-        self._end += chunk.size
+        self.size += chunk.size
         return self._starts[-1]
 
     def add_bare(self, position: int, length: int) -> int:
@@ -47,8 +47,8 @@ class Chunks:
         if last is None or last.compression or last.crc or last.position + last.size != position:
             return self.add(Chunk(position, length, length))
         self._chunks[-1] = Chunk(last.position, last.size + length, last.size + length)
-        self._end += length
-        return self._end - length
+        self.size += length
+        return self.size - length
 
     def read(self, place: int, count: int, *, checked: bool = False) -> bytes:
         """Up to `count` bytes. Unless `checked`, the CRC is passed over if that saves reading."""

@@ -19,6 +19,7 @@ from robomem.logs.problems import Findings, Unusable
 from robomem.logs.stamps import partners, parts_of
 
 _FEW = 0.25  # the share of frames that find a partner, under which the clocks are blamed
+_LATER = 0.15  # seconds by which depth may be received before or after its colour
 _BATCH = 4096  # poses that are looked up at once
 
 _NO_DEPTH = Dropped("no_depth", "No depth image was taken within 50 ms of the colour picture.")
@@ -80,7 +81,7 @@ class _Pairing:
         self._bag, self._poses, self._options = bag, poses, options
         wanted = (
             (color.topic, windows.rows(color.topic, 0)),
-            (depth.topic, windows.rows(depth.topic)),
+            (depth.topic, windows.rows(depth.topic, _LATER)),
         )
         read = read_stamps(bag, wanted, findings)
         whole = [each.only(np.isfinite(each.times)) for each in read]

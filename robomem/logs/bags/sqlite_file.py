@@ -17,7 +17,7 @@ class SqliteFile:
     format, ros1 = "sqlite3", False
 
     def __init__(self, path: Path) -> None:
-        self.path, self.losses = path, list[str]()
+        self.path, self.losses, self.unpacked = path, list[str](), path.stat().st_size
         # A recorder that was killed leaves its last messages in a write-ahead log.
         mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         try:

@@ -33,6 +33,7 @@ class Volume(Protocol):
     """
     Attributes:
         ros1: Whether its messages are serialised as in ROS 1, rather than as CDR.
+        unpacked: How many bytes its messages take up, about.
         losses: What could not be read, each as the end of a sentence that starts with the file.
     """
 
@@ -41,6 +42,7 @@ class Volume(Protocol):
     ros1: bool
     channels: dict[int, Channel]
     losses: list[str]
+    unpacked: int
 
     def read(self, place: int, most: int | None = None) -> bytes:
         """A message, or at least its first `most` bytes. Raises ValueError if it is damaged."""

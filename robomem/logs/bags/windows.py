@@ -10,7 +10,7 @@ from robomem.logs.bags.bag import Bag, Topic
 _BYTES, _MESSAGES = 120 << 20, 12_000  # that all the stretches should hold
 _COUNT = 4
 _SHORTEST, _FEWEST = 1.0, 5  # seconds and pictures in each, so that the camera has moved
-MARGIN = 0.6  # seconds more on either side, in which partners and poses are sought
+MARGIN = 0.5  # seconds more on either side, in which poses are sought
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Windows:
     @classmethod
     def of(cls, bag: Bag, pictures: Topic) -> "Windows":
         count = sum(map(len, bag.topics.values()))
-        share, times = min(_BYTES / bag.size, _MESSAGES / count), np.sort(pictures.received)
+        share, times = min(_BYTES / max(bag.size, 1), _MESSAGES / count), np.sort(pictures.received)
         period = float(np.median(np.diff(times))) if len(times) > 1 else 0.0
         length = max(share * period * len(times) / _COUNT, _SHORTEST, _FEWEST * period)
         if _COUNT * (length + 2 * MARGIN) >= period * len(times) * 0.8:
