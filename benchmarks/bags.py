@@ -26,7 +26,7 @@ from robomem.logs.ros import building
 
 KINDS = "ros1", "ros1 lz4", "sqlite3", "mcap", "mcap zstd"
 START, RATE = 1.7e9, 30.0
-SHORT = 150  # frames
+SHORT = 60  # frames
 
 
 def messages(frames: Sequence[Frame], count: int) -> Iterator[tuple[str, float, Any]]:
