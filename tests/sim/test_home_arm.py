@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from robomem.errors import InputError, RobotError
 from robomem.geometry import planar_pose, rigid, transform
-from robomem.robot import Drive, FollowChunk, Outcome
+from robomem.robot import Drive, FollowChunk, Navigate, Outcome
 from robomem_sim.home import HomeSettings, body
 from robomem_sim.home.arm import Arm, link_models, physics
 from robomem_sim.home.arm.expert import Expert
@@ -167,6 +167,16 @@ def test_a_held_thing_rides_with_the_base_and_falls_when_let_go(room, step):
     settle(world)
     assert world.arm.held is None
     assert world.scene.by_id["block"].bounds[0, 2] == pytest.approx(0, abs=0.002)
+
+
+def test_turns_of_the_base_do_not_work_a_heavy_thing_out_of_a_firm_grip(room):
+    world = room(table(), block(mass=1.0))
+    lift_block(world)
+    held = where(world)
+    for turn in (1, -1) * 4:
+        assert run(world, Navigate(planar_pose(0, 0, max(turn, 0) * 3))) is Outcome.DONE
+    assert world.arm.held == "block"
+    assert where(world)[:2] == pytest.approx(held[:2], abs=0.001)
 
 
 def test_the_fingers_let_go_at_once_however_hard_they_were_told_to_shut(room):

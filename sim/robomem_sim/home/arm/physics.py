@@ -1,5 +1,6 @@
 """Contact physics for the robot and what is near it."""
 
+import math
 from collections.abc import Collection
 
 import mujoco
@@ -10,6 +11,7 @@ from robomem_sim.home.arm import tuning
 from robomem_sim.home.arm.joints import JOINTS
 from robomem_sim.home.arm.kinematics import arm_spec, body_pose
 from robomem_sim.home.arm.surroundings import FIXED, LIMB, TRUNK, Surroundings, within
+from robomem_sim.home.body import wrap
 from robomem_sim.home.scene import Scene
 
 REACH_M = 1.15  # from the base's centre, with a thing in the gripper
@@ -17,6 +19,7 @@ MOVING_REACH_M = 0.3  # round a thing that is on the move
 ROAM_M = 0.35  # how far the base or such a thing may go before the model is built anew
 SUPPORT_M = 0.2  # fixed things are taken from this much farther out than loose ones
 
+_DRIFT = 1e-3  # metres and radians in a step. A base that is farther off has been put elsewhere
 _BASE = slice(3)
 _ARM = slice(3, 3 + len(JOINTS))
 
@@ -81,6 +84,8 @@ class Physics:
     def advance(self, targets: Array, base: Array, base_speeds: Array, seconds: float) -> None:
         """Run with the servos aimed at `targets`, and the base going between two speeds (2, 3)."""
         data = self._data
+        if base_speeds.any() and (held := self.held()):
+            self._undo_drift(held, base, base_speeds[:, 2].mean() ** 2 * seconds)
         data.qpos[_BASE], data.qvel[_BASE] = base, base_speeds[0]
         data.qfrc_applied[_BASE] = tuning.BASE_INERTIA * (base_speeds[1] - base_speeds[0]) / seconds
         data.ctrl = targets
@@ -123,6 +128,23 @@ class Physics:
         kinds = self._model.geom_contype
         touched = {self._owners[b] for a, b in self._touching() if kinds[a] & (LIMB | TRUNK)}
         return {name for name in self._bodies if name in touched}
+
+    def _undo_drift(self, held: str, base: Array, whirl: float) -> None:
+        """Take out two errors of stepping, which would work a held thing out of the firmest grip.
+
+        The base has integrated to some microns from `base`. Setting it right without the thing
+        would part that from a finger. And MuJoCo's contacts leave out centripetal acceleration, so
+        it creeps outwards with `whirl`, the squared turning speed times the seconds.
+        """
+        first = self._model.jnt_qposadr[self._model.body_jntadr[self._bodies[held]]]
+        pose, was = self._data.qpos[first : first + 7], self._data.qpos[_BASE]
+        turn = wrap(base[2] - was[2])
+        if math.hypot(*(base - was)[:2], turn) > _DRIFT:
+            return
+        x, y = pose[:2] - was[:2]
+        creep = whirl * (tuning.FRICTION_LAG_S - self._model.opt.timestep / 2)
+        pose[:2] = base[:2] + (1 - creep) * np.array([x - turn * y, y + turn * x])
+        mujoco.mju_mulQuat(pose[3:], np.array([1, 0, 0, turn / 2]), pose[3:].copy())
 
     def _touching(self) -> list[tuple[int, int]]:
         """The geoms in contact, each pair in both orders."""

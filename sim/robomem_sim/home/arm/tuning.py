@@ -24,6 +24,8 @@ FRICTION = (0.6, 0.004, 0.001)
 SOLREF = (2 * TIMESTEP_S, 1.0)
 SOLIMP = (0.99, 0.999, 0.001, 0.5, 2.0)
 ASLEEP_M_S = 0.002
+# Friction follows a change of speed this much late. MuJoCo's damping of a contact sets it.
+FRICTION_LAG_S = SOLIMP[1] * SOLREF[0] / 2
 
 
 def add_drives(spec: Any) -> None:
