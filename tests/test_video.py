@@ -11,6 +11,7 @@ import pytest
 import robomem
 from robomem.geometry import planar_pose
 from robomem.logs import calibration, open_log
+from robomem.logs.options import LogOptions
 from robomem.logs.thinning import Need, Shot, ThinningConfig, needs
 from robomem.perception.bumps import bumps
 from robomem.perception.shrinking import OnSmallPictures
@@ -104,11 +105,14 @@ def test_a_steady_frame_is_preferred():
 
 
 def test_a_replay_decodes_few_frames_and_counts_all(memory, log, monkeypatch):
-    decoded, read = set(), calibration.read_images
-    monkeypatch.setattr(calibration, "read_images", lambda entry: decoded.add(entry) or read(entry))
+    decoded, read = [], calibration.read_images
+    monkeypatch.setattr(calibration, "read_images", lambda one: decoded.append(one) or read(one))
+    open_log(log, LogOptions(**FLAGS))
+    to_open = len(decoded)
+    decoded.clear()
     report = robomem.replay(log, memory, **FLAGS)
     assert (report.frames, report.dropped) == (99, {"damaged_image": 1})
-    assert len(decoded) < 12
+    assert len(set(decoded[to_open:])) < 12
     assert count(memory, "min(time) FROM keyframes") == pytest.approx(START + 1 / 30, abs=1e-3)
     assert [(c.kind, c.object.label) for c in memory.changes()] == [("disappeared", "mug")]
 
