@@ -55,7 +55,7 @@ def test_the_walk_as_each_kind_of_bag_gives_the_folders_frames(walk, tmp_path, k
     for ours, theirs in zip(log.frames(), walk, strict=True):
         assert np.array_equal(ours.color, theirs.color) and np.array_equal(ours.depth, theirs.depth)
         assert ours.intrinsics == theirs.intrinsics and abs(ours.time - theirs.time) < 1e-6
-        assert np.allclose(ours.world_from_camera, theirs.world_from_camera, atol=1e-5)
+        assert np.allclose(ours.world_from_camera, theirs.world_from_camera, rtol=0, atol=1e-12)
     shutil.rmtree(tmp_path)
 
 

@@ -37,6 +37,9 @@ class Reading:
         return -1.0 if self.axes == "unity" else 1.0
 
     def world_from_camera(self, pose: Array) -> Array:
+        # A matrix that was saved with few digits is not quite a rotation, as its quaternion is.
+        left, _, right = np.linalg.svd(pose[:3, :3])
+        pose = rigid(left @ right, pose[:3, 3])
         if self.w_first:
             turn = Rotation.from_quat(np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), -1))
             pose = rigid(turn.as_matrix(), pose[:3, 3])
