@@ -119,6 +119,13 @@ def test_back_is_where_it_was_taken_from_and_not_where_it_was_remembered(wake):
     assert math.dist(robot.block("mug").base, moved.base) < 0.1
 
 
+def test_a_doubt_is_told_but_stops_no_later_goal(wake):
+    agent, robot = wake(settings={"tasks": {"sure": 1.0}})
+    report = agent.do("Put the mug on the cupboard, and then put it back")
+    assert not report.success and "not sure" in report.summary
+    assert stands_on(robot.block("mug"), DESK) and len(report.goals[1].objects) == 1
+
+
 def test_a_thing_that_resists_is_given_up_for_another_that_will_do(wake):
     agent, robot = wake((*ROOM, MUG.at(1.4, 0.0, 0.7)))
     agent.patrol(max_seconds=20)

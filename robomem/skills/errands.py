@@ -59,6 +59,8 @@ class Errands:
         self._referents, self._adviser, self._config = referents, adviser, config
         self._situation, self._said, self._replans = Situation(), list[str](), 0
         self._remarks: list[str] = []
+        self._undone: set[str] = set()
+        """Objects of goals whose steps failed. One that is only in doubt stops no later goal."""
         self._holding, self._load = holding, holding.held if hands.holding else None
         self._began, self._places = pilot.robot.now(), Places(self._scene(), pilot.position)
 
@@ -66,9 +68,9 @@ class Errands:
         self._on_step = on_step
         reports: list[GoalReport] = []
         for goal in plan.goals:
-            failed = {report.goal.object for report in reports if not report.done}
-            if lacking := failed & {goal.target, goal.object if goal.relation else None}:
+            if lacking := self._undone & {goal.target, goal.object if goal.relation else None}:
                 reason = f"it depends on what was not done with {the(min(filter(None, lacking)))}"
+                self._undone.add(goal.object)
                 reports.append(GoalReport(goal, False, reason))
             else:
                 reports.append(self._pursue(goal))
@@ -97,6 +99,7 @@ class Errands:
                 things.append(self._see_through(job))
             except Setback as setback:
                 count = f"I did {len(things)} of them, but " if things else ""
+                self._undone.add(goal.object)
                 return GoalReport(goal, False, f"{count}{setback}", things)
             doubts += job.doubts.values()
         self._situation.after(goal)
