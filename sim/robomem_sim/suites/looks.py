@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from robomem.geometry import Array
 from robomem_sim.home.catalog import palette
 from robomem_sim.home.modelling import textures
 from robomem_sim.home.modelling.model import Material, Model, merged
@@ -43,13 +44,19 @@ def hue_of(model: Model) -> str | None:
     def name(material: Material) -> str | None:
         skin = material.texture
         blushes = isinstance(skin, partial) and skin.func is textures.apple_skin
-        color = skin.args[0] if isinstance(skin, partial) and blushes else material.color
+        color = skin.args[0] if isinstance(skin, partial) and blushes else _tint(material)
         hue, saturation, value = colorsys.rgb_to_hsv(*color)
         degrees = (hue * 360 + 30) % 360 - 30
         strong = saturation > 0.55 and value > 0.5
         return next((n for n, (a, b) in _HUES.items() if strong and a < degrees < b), None)
 
     return _most(model, name)
+
+
+def _tint(material: Material) -> Array:
+    """Its usual colour, as a banana has its yellow from its texture."""
+    texture = np.atleast_3d(material.texture()) if material.texture else np.ones((1, 1, 1))
+    return np.asarray(np.median(texture, axis=(0, 1)) * material.color)
 
 
 def _most(model: Model, name: Callable[[Material], str | None]) -> str | None:
