@@ -38,7 +38,11 @@
 - role: furniture
   kinds: [furniture, table]
   size: [0.35, 1.6]
-  things: [coffee table, side table / end table, nightstand / bedside table]
+  things: [coffee table]
+- role: furniture
+  kinds: [furniture, table]
+  size: [0.3, 0.72]
+  things: [side table / end table, nightstand / bedside table]
   devices: {container: [nightstand]}
 - role: furniture
   kinds: [furniture, cabinet]

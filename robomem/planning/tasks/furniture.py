@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from robomem.memory.appearance import votes_of
-from robomem.memory.objects import Match
+from robomem.memory.appearance import latest_track, votes_of
+from robomem.memory.objects import Match, Object
 from robomem.memory.rooms import RoomRef
 from robomem.memory.rooms.naming import kind_scores
+from robomem.perception.regions import extent
 from robomem.perception.vocabulary import plain
 from robomem.planning.language.query import Mention
 from robomem.planning.recall.scene import Scene
@@ -22,7 +23,7 @@ def furniture(scene: Scene, said: Mention) -> list[Match]:
     """The only piece of its name is meant wherever it is, but fits poorly, as it does not move."""
     named, near = _by_label(scene, said), _near_misses(scene, said.words)
     if said.relation is None:
-        return scene.anchors(said.bare) if named else near[:1]
+        return _of_its_size(scene, scene.anchors(said.bare)) if named else near[:1]
     for rooms in _rooms_meant(scene, said.anchors[0].words):
         there = [[t for t in pieces if t.room in rooms] for pieces in (named, near)]
         called = [t for t in there[0] if _is_called(scene, t, said.words)]
@@ -36,10 +37,27 @@ def furniture(scene: Scene, said: Mention) -> list[Match]:
 
 def _by_label(scene: Scene, said: Mention) -> list[Match]:
     vocabulary, words = scene.memory.vocabulary, said.words
-    found = scene.subjects(said.bare)
+    found = _of_its_size(scene, scene.subjects(said.bare))
     if not vocabulary.knows(words):
         return found
     return [thing for thing in found if thing.name or vocabulary.covers(words, thing.label)]
+
+
+def _of_its_size(scene: Scene, pieces: list[Match]) -> list[Match]:
+    """A "nightstand" a metre wide is misnamed, and is passed over if there is another."""
+    return [t for t in pieces if t.name or _may_be(scene, t, t.label)] or pieces
+
+
+def _may_be(scene: Scene, thing: Object, label: str) -> bool:
+    track = scene.memory.conclusions().tracks[latest_track(scene.memory.store, thing.id)]
+    return extent(track.points) <= scene.memory.vocabulary[label].size[1]
+
+
+def _votes_left(scene: Scene, thing: Object) -> tuple[dict[str, float], float]:
+    """Its votes for names that it is not too large for, and their share of all."""
+    votes = votes_of(scene.memory.store, thing.id)
+    left = {label: share for label, share in votes.items() if _may_be(scene, thing, label)}
+    return left, sum(left.values()) / (sum(votes.values()) or 1)
 
 
 def _is_called(scene: Scene, thing: Match, words: str) -> bool:
@@ -54,7 +72,7 @@ def _near_misses(scene: Scene, words: str) -> list[Match]:
     for thing in scene.present:
         if vocabulary[thing.label].role == "thing" or vocabulary.covers(name, thing.label):
             continue
-        votes = votes_of(scene.memory.store, thing.id)
+        votes, left = _votes_left(scene, thing)
         own = sum(share for label, share in votes.items() if vocabulary.covers(name, label))
         akin = sum(
             share
@@ -62,9 +80,11 @@ def _near_misses(scene: Scene, words: str) -> list[Match]:
             if (entry := vocabulary[label]).size == group.size and entry.kinds & group.kinds
         )
         related = vocabulary.alike(name, thing.label) or {*name.split()} & {*thing.label.split()}
-        if own > (_NEARLY if related else _AKIN) or (group.role == "furniture" and akin > _AKIN):
+        of_its_group = group.role == "furniture" and akin > _AKIN * left
+        if own > (_NEARLY if related else _AKIN) * left or of_its_group:
             by_group = akin * (_WIDER if vocabulary.is_wider(thing.label, name) else _OTHER)
-            matches.append(Match.of(thing, max(own / max(*votes.values(), own), by_group)))
+            by_name = left * own / max(*votes.values(), own)
+            matches.append(Match.of(thing, max(by_name, by_group)))
     return sorted(matches, key=lambda match: -match.score)
 
 
