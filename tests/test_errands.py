@@ -236,6 +236,21 @@ def test_a_refusal_comes_before_anything_moves(wake, instruction, error, words):
     assert robot.running is None
 
 
+@pytest.mark.parametrize(("longest", "moved"), [(3.0, False), (1.65, True)])
+def test_furniture_too_large_for_its_name_yields_to_a_piece_that_is_not(
+    wake, tmp_path, longest, moved
+):
+    long = replace(DESK, base=(0, 2.2, 0), size=(1.9, 0.7, 0.7))
+    agent, robot = wake((DESK, SIDEBOARD, BOOK, long, MUG.at(0, 2.05, 0.7)))
+    agent.patrol()
+    assert len(labelled(agent.memory, "desk")) == 2
+    desks = {"role": "furniture", "kinds": ["table"], "size": [0.6, longest], "things": ["desk"]}
+    (words := tmp_path / "words.yaml").write_text(json.dumps([desks]))
+    agent, robot = wake(robot.blocks, {"vocabulary": words})
+    assert agent.do("Put the mug on the desk").success
+    assert stands_on(robot.block("mug"), DESK if moved else long)
+
+
 def test_one_noun_may_mean_several_things(wake):
     agent, robot = wake((*ROOM, MUG.at(1.4, 0.55, 0.7)))
     agent.patrol()
