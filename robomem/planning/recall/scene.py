@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import product
 
 from robomem.geometry import Array
-from robomem.memory.appearance import COLORS, color_of, embed_colors, votes_of
+from robomem.memory.appearance import COLORS, color_of, embed_colors, latest_track, votes_of
 from robomem.memory.floor import is_on_floor
 from robomem.memory.graph import NEAR, gap
 from robomem.memory.memory import Memory
@@ -121,6 +121,10 @@ class Scene:
 
     def colors(self, thing: Object) -> dict[str, float]:
         return color_of(self.memory.store, self._embedded_colors, thing.id)
+
+    def points(self, thing: Object) -> Array:
+        """Its remembered shape in the level frame, built anew from its sightings at each call."""
+        return self.memory.conclusions().tracks[latest_track(self.memory.store, thing.id)].points
 
     def about(self, things: Sequence[Object], sentence: str, value: Value, sure: float) -> Answer:
         """An answer about some objects, with their keyframes."""

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from robomem.geometry import Array
-from robomem.memory.appearance import latest_track
 from robomem.memory.graph import gap
 from robomem.memory.objects import Object
 from robomem.perception.view import View
@@ -46,9 +45,7 @@ class Unseen(Setback):
 
 def out_of_grasp(scene: Scene, thing: Object, arm: ArmConfig) -> str | None:
     """Why the gripper cannot take a thing, by its remembered shape."""
-    memory = scene.memory
-    points = memory.conclusions().tracks[latest_track(memory.store, thing.id)].points
-    width = min(cv2.minAreaRect(points[:, :2].astype(np.float32))[1])
+    width = min(cv2.minAreaRect(scene.points(thing)[:, :2].astype(np.float32))[1])
     if width > arm.opening + _WIDER:
         return (
             f"{called(thing)} is {width * 100:.0f} cm across, and the gripper opens "

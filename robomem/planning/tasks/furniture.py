@@ -1,8 +1,8 @@
 """Which furniture a phrase means, in a memory whose labels and room names may be near misses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from robomem.memory.appearance import latest_track, votes_of
+from robomem.memory.appearance import votes_of
 from robomem.memory.objects import Match, Object
 from robomem.memory.rooms import RoomRef
 from robomem.memory.rooms.naming import kind_scores
@@ -45,18 +45,19 @@ def _by_label(scene: Scene, said: Mention) -> list[Match]:
 
 def _of_its_size(scene: Scene, pieces: list[Match]) -> list[Match]:
     """A "nightstand" a metre wide is misnamed, and is passed over if there is another."""
-    return [t for t in pieces if t.name or _may_be(scene, t, t.label)] or pieces
+    return [t for t in pieces if t.name or _may_be(scene, t, [t.label])] or pieces
 
 
-def _may_be(scene: Scene, thing: Object, label: str) -> bool:
-    track = scene.memory.conclusions().tracks[latest_track(scene.memory.store, thing.id)]
-    return extent(track.points) <= scene.memory.vocabulary[label].size[1]
+def _may_be(scene: Scene, thing: Object, labels: Iterable[str]) -> list[str]:
+    """The labels that it is not too large for."""
+    size = extent(scene.points(thing))
+    return [label for label in labels if size <= scene.memory.vocabulary[label].size[1]]
 
 
 def _votes_left(scene: Scene, thing: Object) -> tuple[dict[str, float], float]:
     """Its votes for names that it is not too large for, and their share of all."""
     votes = votes_of(scene.memory.store, thing.id)
-    left = {label: share for label, share in votes.items() if _may_be(scene, thing, label)}
+    left = {label: votes[label] for label in _may_be(scene, thing, votes)}
     return left, sum(left.values()) / (sum(votes.values()) or 1)
 
 
