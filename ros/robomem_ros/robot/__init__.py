@@ -1,0 +1,1 @@
+"""A ROS 2 robot behind a rosbridge server."""
