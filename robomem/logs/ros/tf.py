@@ -37,6 +37,10 @@ class TfTree:
     def __contains__(self, frame: str) -> bool:
         return frame in self.links or any(link.parent == frame for link in self.links.values())
 
+    def want(self, *frames: str) -> None:
+        self._wanted.update(frames)
+        self._needed = {up for each in self._wanted | self._worlds for up in self.lineage(each)}
+
     def hear(self, message: Any, *, static: bool, received: float = 0.0) -> None:
         """A TFMessage. `received` stands in for a stamp of 0."""
         for each in message.transforms:
@@ -52,9 +56,7 @@ class TfTree:
                 return
             link = self.links[child] = Link(parent, child, static=stamp is None)
             self._worlds |= {child} if child.rpartition("/")[2] in WORLDS else set()
-            self._needed = {
-                frame for each in self._wanted | self._worlds for frame in self.lineage(each)
-            }
+            self.want()
         elif link.parent != parent:
             link.rivals.add(parent)
             return

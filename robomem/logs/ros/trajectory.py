@@ -51,6 +51,11 @@ class Trajectory:
         return self._table[:, 0].copy()
 
     @property
+    def latest(self) -> float:
+        """The stamp of the last that came."""
+        return self._rows[-8] if self._rows else -math.inf
+
+    @property
     def moves(self) -> bool:
         return bool((self._table[:, 1:] != self._table[:1, 1:]).any())
 

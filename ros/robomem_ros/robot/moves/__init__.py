@@ -1,0 +1,1 @@
+"""Commands as ROS messages and goals. Each is a `Move`, which the guard steps and halts."""
