@@ -19,7 +19,7 @@ from robomem_sim.home.world import HomeWorld
 
 WRIST_FOV_DEG = 70.0
 WRIST_RANGE_M = (0.07, 3.0)
-_LENSES = {
+LENSES = {
     "head": (sensor.VERTICAL_FOV_DEG, sensor.RANGE_M),
     "wrist": (WRIST_FOV_DEG, WRIST_RANGE_M),
 }
@@ -55,7 +55,7 @@ class HomeRobot(SimulatedRobot):
         world.step(self.settings.step)
         posture = world.posture
         if self._steps % self.settings.picture_every == 0:
-            frames: dict[str, Frame] = {name: self._picture(name) for name in self.settings.cameras}
+            frames: dict[str, Frame] = {name: self.picture(name) for name in self.settings.cameras}
             spheres = world.arm.spheres(posture) if any(map(self._shows_itself, frames)) else None
             self._pictured = frames, spheres
         self._steps += 1
@@ -110,10 +110,11 @@ class HomeRobot(SimulatedRobot):
         if camera == "wrist":
             pose = world.arm.world_from_wrist_camera(world.posture)
         itself = self._links() if self._shows_itself(camera) else []
-        return *self._connected().render(world.scene, pose, itself, _LENSES[camera][0]), pose
+        return *self._connected().render(world.scene, pose, itself, LENSES[camera][0]), pose
 
-    def _picture(self, camera: str) -> Frame:
-        world, settings, (fov_deg, range_m) = self._world, self.settings, _LENSES[camera]
+    def picture(self, camera: str) -> Frame:
+        """What a camera senses now. No time passes."""
+        world, settings, (fov_deg, range_m) = self._world, self.settings, LENSES[camera]
         color, depth, pose = self._draw(camera)
         return Frame(
             world.time,

@@ -141,6 +141,11 @@ class HomeWorld(World):
         self._motion = begun
         return begun
 
+    def roll(self, stroke: Stroke) -> Motion:
+        """Drive the base, and leave the arm to what it is doing."""
+        self._motion = Motion([stroke], 2 * stroke.seconds)
+        return self._motion
+
     def halt(self) -> None:
         """Cancel the robot's command, if one is running."""
         self.arm.halt()

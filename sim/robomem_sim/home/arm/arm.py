@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -31,6 +31,19 @@ STALLED_M_S = 0.01  # they have stopped once they close more slowly than this
 STOPPING_N = 25.0  # the base stops when something fixed pushes back this hard on the arm
 
 
+class Guide(Action, Protocol):
+    """What gives the servos their targets, at every tick until it has an outcome."""
+
+    def eased(self, targets: Array, angles: Array) -> Array:
+        """The targets that the tick starts from."""
+
+    def advance(self, targets: Array, seconds: float) -> Array:
+        """The targets this much later."""
+
+    def judge(self, targets: Array, angles: Array, seconds: float) -> None:
+        """Learn where the arm has got to."""
+
+
 class Arm:
     """Call `step` whenever time passes; it does nothing unless there is need."""
 
@@ -44,7 +57,7 @@ class Arm:
         self.stopped_at: Posture | None = None
         """Where the base got to, if in the last step it drove the arm into something fixed."""
         self._targets = angles
-        self._chunk: Chunk | None = None
+        self._chunk: Guide | None = None
         self._physics: Physics | None = None
         self._posture: Posture | None = None
         self._base_speed = np.zeros(3)
@@ -98,6 +111,10 @@ class Arm:
         self._chunk = chunk
         return chunk
 
+    def obey(self, guide: Guide) -> None:
+        """Take the servos' targets from something other than a chunk."""
+        self._chunk = guide
+
     def halt(self) -> None:
         """Cancel the chunk. The arm holds its place, and the fingers their grip."""
         if self._chunk:
@@ -139,7 +156,7 @@ class Arm:
         return moved
 
     @property
-    def _running(self) -> Chunk | None:
+    def _running(self) -> Guide | None:
         return self._chunk if self._chunk and self._chunk.outcome is None else None
 
     def _tick(self, physics: "Physics", base: Array, base_speeds: Array, seconds: float) -> None:
