@@ -104,12 +104,14 @@ class ClientGoalHandle:
         if op.get("status") not in (_SUCCEEDED, _CANCELED, _ABORTED):
             self.accepted = False
             cause = f"The goal for {self._goal.action} was not accepted: {reason(op)}."
-            return self._fail(RobotError(cause, "Read the logs of rosbridge and of that server."))
+            self._fail(RobotError(cause, "Read the logs of rosbridge and of that server."))
+            return
         values = op.get("values")
         try:
             result = from_dict(self._type.Result, values if isinstance(values, dict) else {})
         except InputError as error:
-            return self._fail(error)
+            self._fail(error)
+            return
         self.status = op["status"]
         answer = type_named("action_msgs/srv/CancelGoal").Response()
         if self.status == _CANCELED:

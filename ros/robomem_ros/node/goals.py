@@ -82,7 +82,8 @@ class Goals:
         self._open.append(goal)
         self._link.handlers["reply", goal.id] = lambda op: self._arrived(goal, op)
         if on is not self._link.connection:
-            return self._end(goal, self._link.down())
+            self._end(goal, self._link.down())
+            return
         if goal.action not in self._orphans:
             self._dispatch(goal, on)
         if timeout is not None:

@@ -133,7 +133,8 @@ class Link:
                 self.error = error
             else:
                 if self._closing.is_set():
-                    return connection.abort()
+                    connection.abort()
+                    return
                 await self._use(connection)
             self._tried.set()
             await happens(self._closing, _RETRY_SECONDS)
