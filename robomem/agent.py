@@ -5,8 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from robomem.config import Config
+from robomem.config_text import validated
 from robomem.detection import Detection
-from robomem.errors import InputError, suggest
+from robomem.errors import InputError, RobotError, suggest
 from robomem.frame import Frame
 from robomem.geometry import direction
 from robomem.instructing import Instructor
@@ -26,10 +27,12 @@ from robomem.planning.tasks import Plan
 from robomem.planning.tasks.proposals import TaskPlanner
 from robomem.planning.tasks.report import Report
 from robomem.planning.value import Rule, load_rule
-from robomem.robot import Observation, Resumable, Robot, note
-from robomem.skills.motion import Pilot
-from robomem.skills.patrol import Patrol, Patrolled
+from robomem.robot import Navigate, Observation, Resumable, Robot, note
+from robomem.skills.motion import DrivingConfig, Pilot
+from robomem.skills.patrol import Patrol, PatrolConfig, Patrolled
 from robomem.skills.search import Search
+from robomem.skills.watching import watch
+from robomem.skills.zones import Zone
 
 if TYPE_CHECKING:
     from robomem.policy.policy import Policy
@@ -105,30 +108,66 @@ class Agent:
         facts = {"detections": detections is not None, "bare": isinstance(frame, Frame)}
         self._journal.call("observe", take_in, attention=attention, **facts)
 
-    def patrol(
-        self, *, max_seconds: float | None = None, on_step: Callable[[str], None] | None = None
-    ) -> Patrolled:
-        """Explore all the floor that can be reached, and look closely at every top.
+    def watch(
+        self, seconds: float | None = None, *, until: Callable[[], bool] | None = None
+    ) -> None:
+        """Remember what the robot sees, and move nothing. However it ends, the memory is whole.
 
         Args:
-            max_seconds: On the robot's clock.
+            seconds: On the robot's clock. None is for ever, or until Ctrl-C.
+            until: Is asked before each observation whether to end.
+        """
+        try:
+            watch(self._the_robot(), self.observe, seconds, until)
+        finally:
+            self.finish()
+
+    def finish(self) -> None:
+        """Draw the conclusions that wait for a pause in the frames, such as where the rooms are."""
+        self._journal.call("finish", self._finish)
+
+    def patrol(
+        self,
+        *,
+        waypoints: Sequence[Sequence[float]] | None = None,
+        keep_out: Sequence[Sequence[Sequence[float]]] = (),
+        max_seconds: float | None = None,
+        return_to_start: bool | None = None,
+        on_step: Callable[[str], None] | None = None,
+    ) -> Patrolled:
+        """Look round at each waypoint, or else explore all the floor. See docs/patrols.md.
+
+        An argument that is None is taken from the settings under `patrol`.
+
+        Args:
+            keep_out: Polygons for this patrol, besides those of `driving.keep_out`.
             on_step: Hears each of the result's `steps` as it is taken.
         """
+        names, values = (
+            ("waypoints", "max_seconds", "return_to_start"),
+            (waypoints, max_seconds, return_to_start),
+        )
+        given = {n: value for n, value in zip(names, values, strict=True) if value is not None}
+        config = validated(PatrolConfig, dict(self._config.patrol) | given)
+        zones = validated(DrivingConfig, {"keep_out": keep_out}).keep_out
 
         def patrol() -> Patrolled:
-            patrolled = self._patrol().run(max_seconds, self._journal.steps(on_step))
+            patrolled = self._patrol(zones).run(config, self._journal.steps(on_step))
             self._finish()
             return patrolled
 
-        return self._journal.call("patrol", patrol, max_seconds=max_seconds)
+        return self._journal.call(
+            "patrol", patrol, keep_out=zones, **config.model_dump(include={*given})
+        )
 
     def ask(self, question: str, now: When = None) -> Answer:
         """Answer a question about the past, the present or what is likely. See docs/questions.md.
 
         A robot goes to look if that is worth the way. With `now`, the memory answers as of then.
+        So it does as of now, if the robot cannot drive.
         """
         config, robot = self._config.questions, self.robot if now is None else None
-        look = self._go_and_look if robot else None
+        look = self._go_and_look if robot and Navigate in robot.capabilities else None
         planner = Planner(self.memory, config, self._rule, self._vlm, self._sees, look)
         clock = robot.now if robot else lambda: now
 
@@ -153,6 +192,8 @@ class Agent:
         """
 
         def do() -> Report:
+            if self.robot:
+                self._the_driver()
             holding, tell = self._observer.holding, self._journal.steps(on_step)
             report = self._instructor.carry_out(instruction, self._patrol, holding, tell)
             self._finish()
@@ -167,11 +208,23 @@ class Agent:
         self._finish()
         return trip
 
-    def _patrol(self) -> Patrol:
+    def _the_robot(self) -> Robot:
         if self.robot is None:
             raise InputError("This agent has no robot.", "Use Agent(memory, connect('home')).")
-        config = self._config
-        pilot = Pilot(self.robot, self._map, config.driving, config.occupancy, self._observer.feel)
+        return self.robot
+
+    def _the_driver(self) -> Robot:
+        if Navigate not in (robot := self._the_robot()).capabilities:
+            raise RobotError(
+                f"The robot '{robot.name}' cannot drive: it takes no Navigate commands.",
+                "If it has a base, give --allow-motion. Until then it only watches and answers.",
+            )
+        return robot
+
+    def _patrol(self, keep_out: tuple[Zone, ...] = ()) -> Patrol:
+        config, robot = self._config, self._the_driver()
+        driving = config.driving.model_copy(update={"keep_out": config.driving.keep_out + keep_out})
+        pilot = Pilot(robot, self._map, driving, config.occupancy, self._observer.feel)
         pilot.recall(Keyframes(self.memory.store, pilot.level_from_world))
         return Patrol(pilot, config.sights)
 

@@ -21,7 +21,7 @@ from robomem.logs.problems import Unusable
 from robomem.memory.memory import Memory
 from robomem.settings import is_class_path
 
-_CALLS = "patrol", "ask", "plan", "do"
+_CALLS = "patrol", "ask", "plan", "do", "finish"
 
 
 @dataclass

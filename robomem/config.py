@@ -13,6 +13,7 @@ from robomem.planning.occupancy import OccupancyConfig
 from robomem.planning.sights import SightConfig
 from robomem.planning.tasks.config import TaskConfig
 from robomem.skills.motion import DrivingConfig
+from robomem.skills.patrol import PatrolConfig
 
 
 class Config(MemoryConfig):
@@ -23,6 +24,7 @@ class Config(MemoryConfig):
     body: BodyConfig = BodyConfig()
     holding: HoldingConfig = HoldingConfig()
     driving: DrivingConfig = DrivingConfig()
+    patrol: PatrolConfig = PatrolConfig()
     occupancy: OccupancyConfig = OccupancyConfig()
     sights: SightConfig = SightConfig()
     questions: QuestionConfig = QuestionConfig()

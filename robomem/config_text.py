@@ -69,7 +69,12 @@ def read_values(
     """The values that were given, by section, and not yet checked."""
     values = {} if source is None else read_yaml(_locate(source, presets))
     dotted = {key: values.pop(key) for key in [*values] if "." in str(key)}
-    for key, value in {**dotted, **(overrides or {})}.items():
+    return overlaid(values, {**dotted, **(overrides or {})})
+
+
+def overlaid(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Change some values in place, by keys such as `models.device`."""
+    for key, value in overrides.items():
         *sections, name = str(key).split(".")
         section = values
         for part in sections:

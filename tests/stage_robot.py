@@ -1,13 +1,15 @@
 """A robot in the ray-cast room, whose blocks a test can move at any moment."""
 
 import math
+import sys
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from robomem.geometry import planar_pose
 from robomem.robot import Interact, LookAt, Navigate, Observation, Outcome, Robot
-from stage import DESK, SIDEBOARD, START, shoot
+from stage import DESK, ROOM, SIDEBOARD, START, shoot
 
 HEIGHT = 1.3
 
@@ -25,6 +27,7 @@ class StageRobot(Robot):
     """`glass` blocks stop it like the others, but show in no picture."""
 
     name, up, radius = "stage", (0.0, 0.0, 1.0), 0.2
+    height = HEIGHT
     capabilities = frozenset({Navigate, LookAt})
 
     def __init__(self, blocks, xy=(0.0, 0.0)):
@@ -45,7 +48,7 @@ class StageRobot(Robot):
             self.running.outcome = self._advance(self.running.command)
         self.trail.append(self.xy)
         yaw = math.degrees(self.heading + self.pan)
-        frame = shoot(self.blocks, self.time, yaw, (*self.xy, HEIGHT), self.pitch)
+        frame = shoot(self.blocks, self.time, yaw, (*self.xy, self.height), self.pitch)
         return Observation(frame.time, {"head": frame}, {}, planar_pose(*self.xy, self.heading))
 
     def close(self):
@@ -61,11 +64,51 @@ class StageRobot(Robot):
         self.heading = math.atan2(goal[1, 0], goal[0, 0])
         way = goal[:2, 3] - self.xy
         for xy in np.linspace(self.xy, self.xy + way / max(1, np.linalg.norm(way) / 0.25), 10):
-            if min(distance_to(block, xy) for block in self.blocks + self.glass) < self.radius:
+            if any(distance_to(block, xy) < self.radius for block in self.blocks + self.glass):
                 self.bumps += 1
                 return Outcome.BLOCKED
             self.xy = xy
         return Outcome.DONE if np.allclose(self.xy, goal[:2, 3]) else None
+
+
+class Turtle(StageRobot):
+    """Its camera is low, level and fixed."""
+
+    capabilities, height = frozenset({Navigate}), 0.25
+
+    def __init__(self, blocks):
+        super().__init__(blocks)
+        self.pitch = 0.0
+
+    def send(self, command, *, timeout):
+        assert isinstance(command, Navigate)
+        return super().send(command, timeout=timeout)
+
+
+class Tripod(StageRobot):
+    capabilities = frozenset()
+
+    def __init__(self):
+        super().__init__(ROOM)
+
+
+class Leashed(StageRobot):
+    """Like a real one, it needs leave to move. One that `talks` takes its time, and says so."""
+
+    def __init__(self, allow_motion=False, xy=(0.0, 0.0), talks=False):
+        super().__init__(ROOM, xy)
+        self.talks = talks
+        self.capabilities = self.capabilities if allow_motion else frozenset()
+
+    def observe(self):
+        if self.talks:
+            print("at", self.time, file=sys.stderr, flush=True)
+            time.sleep(0.02)
+        return super().observe()
+
+    def close(self):
+        if self.talks:
+            print("closed", file=sys.stderr)
 
 
 class Handy(StageRobot):

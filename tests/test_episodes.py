@@ -74,7 +74,7 @@ def test_another_setting_is_found_at_the_first_decision_that_it_changes(story, r
     run = robomem_cli("replay", story[0], "--check", *flags, "--json")
     found = json.loads(run.stdout)["difference"]
     assert run.returncode == 1 and found["field"] == "timeout"
-    assert (found["recorded"]["timeout"], found["replayed"]["timeout"]) == (60, 9)
+    assert (found["recorded"]["timeout"], found["replayed"]["timeout"]) == (12, 9)
     late = robomem.check(story[0], overrides=SETTINGS | {"tasks.arm.reach": (0.7, 0.9)})
     assert not late.same and late.difference.time > found["time"] + 3600
 

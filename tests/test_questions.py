@@ -69,14 +69,6 @@ def test_a_question_can_be_asked_of_the_past(agent):
     assert answer.objects[0].position == pytest.approx(BOOK.centre, abs=0.03)
 
 
-def test_a_robot_that_cannot_look_is_refused_before_it_moves(memory):
-    class Tripod(robomem.Robot):
-        name, up, capabilities = "tripod", (0, 0, 1), frozenset()
-
-    with pytest.raises(robomem.RobotError, match="does not take Navigate or LookAt"):
-        robomem.Agent(memory, Tripod()).ask("Where is the mug?")
-
-
 @pytest.fixture(scope="module")
 def week(tmp_path_factory):
     """At nine from Monday to Friday. The mug is on the sideboard on Wednesday alone, the book goes

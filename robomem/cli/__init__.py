@@ -1,6 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is instant."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from robomem.cli import (
     output,
     patrol,
     plan,
+    plugins,
     replay,
     run,
     train,
@@ -72,8 +74,15 @@ def _before_any_command(
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Commands let go of a robot as an exception passes, which these signals would not raise.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     try:
+        plugins.add_commands(app, next(iter(sys.argv[1:]), None))
         app()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except RobomemError as error:
         output.report("error", str(error))
         sys.exit(error.exit_status)

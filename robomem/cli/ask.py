@@ -29,6 +29,7 @@ def ask(
     explain: Annotated[
         bool, typer.Option("--explain", help="List each action with its cost and value.")
     ] = False,
+    allow_motion: options.AllowMotion = False,
     seed: options.Seed = None,
     record: options.Record = None,
     timezone: options.Timezone = None,
@@ -44,8 +45,10 @@ def ask(
     if record and not robot_name:
         raise InputError("--record records a robot.", "Give --robot too.")
     with (
-        options.open_memory(memory_file, config, overrides, timezone) as memory,
-        options.connect(robot_name, seed, record) if robot_name else nullcontext() as robot,
+        options.open_memory(memory_file, config, overrides, timezone, robot=robot_name) as memory,
+        options.connect(robot_name, seed, record, overrides, allow_motion)
+        if robot_name
+        else nullcontext() as robot,
     ):
         agent = Agent(memory, robot)
         for line in filter(str.strip, sys.stdin) if conversation else [" ".join(question)]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from robomem.robot import Robot
 
 DEFAULT_MEMORY = Path("memory.db")
+_ROBOTS = "robot."  # the start of a key that is an option of the robot, not a setting
 
 MemoryFile = Annotated[Path, typer.Option("--memory", metavar="FILE", help="The memory file.")]
 ConfigName = Annotated[
@@ -37,6 +38,9 @@ Instruction = Annotated[
 RobotName = Annotated[
     str, typer.Option("--robot", metavar="NAME_OR_FILE", help="Such as home, or a YAML file.")
 ]
+AllowMotion = Annotated[
+    bool, typer.Option("--allow-motion", help="Let a real robot move. Without it, it only watches.")
+]
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
 Record = Annotated[
     Path | None, typer.Option(metavar="FILE.mcap", help="Record the episode into a new file.")
@@ -53,19 +57,21 @@ At = Annotated[
 ]
 
 
-def settings(config: str | None, overrides: list[str] | None) -> "Config":
-    from robomem.config import load_config
-    from robomem.config_text import parse_overrides
+def settings(config: str | None, overrides: list[str] | None, robot: str | None = None) -> "Config":
+    from robomem.config import Config
+    from robomem.config_text import validated
 
-    return load_config(config, parse_overrides(overrides or ()))
+    return validated(Config, _values(config, overrides, robot))
 
 
-def least_settings(config: str | None, overrides: list[str] | None) -> "QueryConfig":
+def least_settings(
+    config: str | None, overrides: list[str] | None, robot: str | None = None
+) -> "QueryConfig":
     """To check a writer's setting takes the writer's code, which is slow to import."""
-    from robomem.config_text import parse_overrides, read_values, validated
+    from robomem.config_text import validated
     from robomem.memory.query_config import QueryConfig
 
-    values = read_values(config, parse_overrides(overrides or ()))
+    values = _values(config, overrides, robot)
     if values.keys() <= QueryConfig.model_fields.keys():
         return validated(QueryConfig, values)
     from robomem.config import Config
@@ -73,11 +79,40 @@ def least_settings(config: str | None, overrides: list[str] | None) -> "QueryCon
     return validated(Config, values)
 
 
+def _values(config: str | None, overrides: list[str] | None, robot: str | None) -> dict[str, Any]:
+    """--set lies over --config, and that over the settings in the robot's file."""
+    from robomem.config_text import dotted, overlaid, parse_overrides, read_values
+
+    given = parse_overrides(overrides or ())
+    if robot is None:
+        return read_values(config, given)
+    from robomem.connection import settings_of
+
+    values = read_values(config, {k: v for k, v in given.items() if not k.startswith(_ROBOTS)})
+    return overlaid(overlaid({}, settings_of(robot)), dotted(values))
+
+
+def robot_options(overrides: list[str] | None) -> dict[str, Any]:
+    """Those given as `--set robot.KEY=VALUE`."""
+    from robomem.config_text import parse_overrides
+
+    given = parse_overrides(overrides or ())
+    return {k.removeprefix(_ROBOTS): v for k, v in given.items() if k.startswith(_ROBOTS)}
+
+
 @contextmanager
-def connect(robot: str, seed: int | None, record: Path | None = None) -> Iterator["Robot"]:
+def connect(
+    robot: str,
+    seed: int | None,
+    record: Path | None = None,
+    overrides: list[str] | None = None,
+    allow_motion: bool = False,
+) -> Iterator["Robot"]:
+    """Only the flag allows motion: a robot's file cannot."""
     from robomem import connection
 
-    with connection.connect(robot, **({} if seed is None else {"seed": seed})) as connected:
+    given = robot_options(overrides) | ({} if seed is None else {"seed": seed})
+    with connection.connect(robot, **given | {"allow_motion": allow_motion}) as connected:
         if record is None:
             yield connected
             return
@@ -95,13 +130,14 @@ def open_memory(
     timezone: str | None,
     *,
     create: bool = False,
+    robot: str | None = None,
 ) -> Iterator["Memory"]:
     """A command that fails before it has stored a frame leaves no new file behind."""
     from robomem.memory.memory import Memory
     from robomem.memory.visits import latest_time
 
     new = not path.expanduser().exists()
-    given = least_settings(config, overrides)
+    given = least_settings(config, overrides, robot)
     with Memory(path, given, timezone=timezone, create=create) as memory:
         try:
             with memory.store.diagnosed():

@@ -18,7 +18,11 @@ def report(kind: str, message: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, default=_plain, indent=2, allow_nan=False))
+    print(as_json(document, indent=2))
+
+
+def as_json(document: Any, indent: int | None = None) -> str:
+    return json.dumps(document, default=_plain, indent=indent, allow_nan=False)
 
 
 def print_objects(objects: Sequence["Object"], scores: Sequence[float] | None = None) -> None:

@@ -20,13 +20,16 @@ def plan(
         str | None,
         typer.Option("--robot", metavar="NAME_OR_FILE", help="Also check that it has the skills."),
     ] = None,
+    allow_motion: options.AllowMotion = False,
     seed: options.Seed = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show an instruction's goals and steps. Nothing moves."""
-    made = _plan(" ".join(instruction), memory_file, robot_name, seed, config, overrides)
+    made = _plan(
+        " ".join(instruction), memory_file, robot_name, allow_motion, seed, config, overrides
+    )
     if as_json:
         steps = [str(step) for step in made.steps]
         output.print_json({"goals": made.goals, "steps": steps, "objects": made.objects})
@@ -45,6 +48,7 @@ def _plan(
     instruction: str,
     memory_file: Path | None,
     robot_name: str | None,
+    allow_motion: bool,
     seed: int | None,
     config: str | None,
     overrides: list[str] | None,
@@ -52,8 +56,14 @@ def _plan(
     from robomem.agent import Agent
     from robomem.instructing import plan_without_memory
 
-    with options.connect(robot_name, seed) if robot_name else nullcontext() as robot:
+    with (
+        options.connect(robot_name, seed, None, overrides, allow_motion)
+        if robot_name
+        else nullcontext() as robot
+    ):
         if memory_file is None:
-            return plan_without_memory(instruction, options.settings(config, overrides), robot)
-        with options.open_memory(memory_file, config, overrides, None) as memory:
+            return plan_without_memory(
+                instruction, options.settings(config, overrides, robot_name), robot
+            )
+        with options.open_memory(memory_file, config, overrides, None, robot=robot_name) as memory:
             return Agent(memory, robot).plan(instruction)

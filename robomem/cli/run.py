@@ -10,6 +10,7 @@ def run(
     instruction: options.Instruction,
     robot_name: options.RobotName,
     memory_file: options.MemoryFile = options.DEFAULT_MEMORY,
+    allow_motion: options.AllowMotion = False,
     seed: options.Seed = None,
     record: options.Record = None,
     timezone: options.Timezone = None,
@@ -21,8 +22,10 @@ def run(
     from robomem.agent import Agent
 
     with (
-        options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
-        options.connect(robot_name, seed, record) as robot,
+        options.open_memory(
+            memory_file, config, overrides, timezone, create=True, robot=robot_name
+        ) as memory,
+        options.connect(robot_name, seed, record, overrides, allow_motion) as robot,
     ):
         tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
         report = Agent(memory, robot).do(" ".join(instruction), on_step=tell)

@@ -92,6 +92,10 @@ class Occupancy:
         filled = cv2.morphologyEx(self.floor.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), "u1"))
         return np.asarray(filled.view(bool) & ~self.blocked)
 
+    def open_area(self) -> float:
+        """Square metres."""
+        return float(self.open_floor().sum() * self.config.cell**2)
+
     def distance_from(self, mask: Array) -> Array:
         """Metres from each cell to the nearest in `mask`."""
         outside = (~mask).view(np.uint8)

@@ -15,14 +15,19 @@ _WAY_OUT = 0.5  # metres round the start within which it may be as tight as the 
 class Routes:
     """Each route keeps the base's centre `clearance` metres from obstacles and unseen floor.
 
+    Args:
+        floor: The cells that may be driven on, in place of the open floor.
+
     Attributes:
         places: (N, 2) every cell that can be reached, and is a safe place to stop.
         lengths: (N,) metres to each, counting tight stretches as longer.
     """
 
-    def __init__(self, occupancy: Occupancy, start: Array, clearance: float) -> None:
+    def __init__(
+        self, occupancy: Occupancy, start: Array, clearance: float, floor: Array | None = None
+    ) -> None:
         self._occupancy, self._start, cell = occupancy, start, occupancy.config.cell
-        self._room = occupancy.distance_from(~occupancy.open_floor())
+        self._room = occupancy.distance_from(~(occupancy.open_floor() if floor is None else floor))
         self._ease = np.minimum(self._room, occupancy.distance_from(occupancy.tall()) - _OVERHANG)
         here = occupancy.cells(start)
         cells = np.argwhere(self._room > 0)

@@ -81,10 +81,20 @@ class Patches:
 
 
 class Sights:
-    """The list shrinks with every look, so a patrol ends."""
+    """The list shrinks with every look, so a patrol ends.
 
-    def __init__(self, occupancy: Occupancy, config: SightConfig) -> None:
-        self.occupancy, self.config = occupancy, config
+    Args:
+        fixed: Any view of a camera that cannot tilt.
+
+    Attributes:
+        tilt: Of such a camera, in radians above the horizon; else None.
+    """
+
+    def __init__(
+        self, occupancy: Occupancy, config: SightConfig, fixed: View | None = None
+    ) -> None:
+        self.occupancy, self.config, self._fixed = occupancy, config, fixed
+        self.tilt = fixed and float(np.arcsin(fixed.level_from_camera[2, 2].clip(-1, 1)))
         self._tries: Counter[int] = Counter()
         self._looks: list[tuple[View, Attention]] = []
         # Where a thing stood on an earlier visit deserves a close look even if it has gone.
@@ -117,9 +127,19 @@ class Sights:
         seen &= cdist(eyes[:, :2], patches.points[:, :2]) > _nearest(patches)
         seen &= (patches.points[:, 2] < eyes[:, 2:] - 0.1) | np.isin(patches.kinds, (WIDE, LOFTY))
         seen &= self._from_a_new_side(eyes, patches, self.config.second_look)
+        seen &= self.framed(eyes, patches)
         i, j = np.nonzero(seen)
         seen[i, j] = self.occupancy.in_sight(eyes[i], patches.points[j] + _ABOVE)
         return np.asarray(seen)
+
+    def framed(self, eyes: Array, patches: Patches) -> Array:
+        """(eyes, patches): whether the camera can be aimed high or low enough for each."""
+        if self._fixed is None or self.tilt is None:
+            return np.ones((len(eyes), len(patches.points)), bool)
+        away, above = cdist(eyes[:, :2], patches.points[:, :2]), patches.points[:, 2] - eyes[:, 2:]
+        cos, sin = np.cos(self.tilt), np.sin(self.tilt)
+        local = np.stack([0 * away, away * sin - above * cos, away * cos + above * sin], axis=-1)
+        return np.asarray(patches.off_centre(self._fixed, local) < 1)
 
     def strike_off(self, meant: Patches, view: View, attention: Attention) -> None:
         """Note a look, and what it was meant to show."""

@@ -38,7 +38,8 @@ class Viewpoints:
         """The best look from where this view was taken; None if none is worth it."""
         patches = self._sights.left()
         patches = patches[self._sights.seen_from(view.eye[None], patches)[0]]
-        pans, tilts = (angles.ravel() for angles in np.meshgrid(_PANS, _TILTS))
+        possible = _TILTS if self._sights.tilt is None else [self._sights.tilt]
+        pans, tilts = (angles.ravel() for angles in np.meshgrid(_PANS, possible))
         forward = np.column_stack([np.cos(pans), np.sin(pans), np.tan(tilts)])
         forward /= np.linalg.norm(forward, axis=1, keepdims=True)
         right = np.column_stack([np.sin(pans), -np.cos(pans), 0 * pans])
@@ -82,6 +83,8 @@ class Viewpoints:
         eyes = np.column_stack([routes.places[places], np.full(len(places), eye_height)])
         off = np.abs(np.linalg.norm(eyes - point, axis=1) - near)
         fit = (off < near) & (cdist(eyes[:, :2], [point[:2]])[:, 0] > NEAREST)
+        wide = Patches(point[None], np.array([WIDE]), np.ones(1), np.zeros((1, 2)))
+        fit &= self._sights.framed(eyes, wide)[:, 0]
         fit[fit] = self._sights.occupancy.in_sight(eyes[fit], np.tile(point, (fit.sum(), 1)))
         cost = np.where(fit, routes.lengths[places] + 10 * off, np.inf)
         return eyes[cost.argmin(), :2] if fit.any() else None

@@ -89,8 +89,7 @@ class Search:
             found = self._config.found_in_place
             hits.append([found * bool(site.found) for site in belief.sites] + [found, 0])
             fails.append(0)
-            area = self._pilot.occupancy.open_floor().sum() * self._pilot.occupancy.config.cell**2
-            sweep = max(_SWEEP * area, _LEAST_SWEEP)
+            sweep = max(_SWEEP * self._pilot.occupancy.open_area(), _LEAST_SWEEP)
             costs = np.column_stack([costs[[*range(len(costs)), -1]], [sweep] * (len(costs) + 1)])
         always = np.ones(len(hits), bool)
         matrix = np.reshape(hits, (len(hits), len(chances)))
