@@ -6,9 +6,9 @@ if TYPE_CHECKING:
     from robomem_ros.robot.robot import RosRobot
 
 
-def connect(**options: Any) -> "RosRobot":
+def connect(*, allow_motion: bool = False, **options: Any) -> "RosRobot":
     """The options are the fields of `RosSettings`."""
     from robomem_ros.robot.robot import RosRobot
     from robomem_ros.robot.settings import RosSettings
 
-    return RosRobot(RosSettings(**options))
+    return RosRobot(RosSettings(allow_motion=allow_motion, **options))

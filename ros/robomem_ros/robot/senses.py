@@ -74,15 +74,12 @@ class Senses:
             self._news.wait(_RECHECK_S)
 
     def lost_link(self) -> RobotError | None:
-        if all(node.connected for node in self._nodes):
-            return None
-        return RobotError(
-            f"The link to {self._settings.url} is lost.",
-            "Check the network and the rosbridge server. The link is taken up again by itself.",
-        )
+        return next(filter(None, (node.link_error for node in self._nodes)), None)
 
     def lacks(self) -> list[RobomemError]:
         """All that has yet to come before the robot can be used."""
+        if lost := self.lost_link():
+            return [lost]
         blind = self.main.frame() is None
         return [*self.lacks_but_pictures(), *([self.main.why_not()] if blind else [])]
 

@@ -77,7 +77,7 @@ class Rolling:
 
 
 class Steering:
-    """Turn, drive straight, turn. It avoids nothing: the agent gives it only legs that are clear."""
+    """Turn, drive straight, turn. It avoids nothing: the agent gives it only clear legs."""
 
     channel = "velocity"
 

@@ -5,7 +5,7 @@ from typing import Any
 from robomem.errors import RobotError
 from robomem.robot import Outcome
 from robomem_ros.msg import GoalStatus
-from robomem_ros.node import ActionClient, Node
+from robomem_ros.node import ActionClient, ClientGoalHandle, Node
 
 _OUTCOMES = {
     GoalStatus.STATUS_SUCCEEDED: Outcome.DONE,
@@ -19,7 +19,7 @@ class Server:
 
     def __init__(self, node: Node, kind: Any, name: str) -> None:
         self.name, self._client = name, ActionClient(node, kind, name)
-        self._sent: list[Any] = []
+        self._sent: list[ClientGoalHandle] = []
 
     def require(self, seconds: float) -> None:
         if not self._client.wait_for_server(timeout_sec=seconds):
@@ -29,46 +29,24 @@ class Server:
             )
 
     def send(self, goal: Any) -> None:
-        self._sent = [each for each in self._sent if _ending(each) is None]
-        self._sent.append(self._client.send_goal_async(goal))
+        handle = self._client.send_goal_async(goal).result()
+        self._sent = [*(each for each in self._sent if not each.get_result_async().done()), handle]
 
     @property
     def outcome(self) -> Outcome | None:
         """Of the last goal."""
-        return _ending(self._sent[-1]) if self._sent else None
+        if not self._sent or not (reply := self._sent[-1].get_result_async()).done():
+            return None
+        return Outcome.UNREACHABLE if reply.exception() else _OUTCOMES[reply.result().status]
 
     @property
     def result(self) -> Any:
         """The last goal's, if it has given one."""
-        reply = _reply(self._sent[-1]) if self._sent else None
-        return reply.result if reply else None
+        if self.outcome in (None, Outcome.UNREACHABLE):
+            return None
+        return self._sent[-1].get_result_async().result().result
 
     def cancel(self) -> None:
         """Every goal that has not ended, since a server need not have replaced them."""
-        for sent in reversed(self._sent):
-            if _ending(sent) is None:
-                sent.add_done_callback(_cancel)
-        self._sent = []
-
-
-def _cancel(sent: Any) -> None:
-    if not sent.exception() and sent.result().accepted:
-        sent.result().cancel_goal_async()
-
-
-def _reply(sent: Any) -> Any:
-    if not sent.done() or sent.exception() or not sent.result().accepted:
-        return None
-    reply = sent.result().get_result_async()
-    return reply.result() if reply.done() and not reply.exception() else None
-
-
-def _ending(sent: Any) -> Outcome | None:
-    if not sent.done():
-        return None
-    if sent.exception() or not sent.result().accepted:
-        return Outcome.UNREACHABLE
-    if not sent.result().get_result_async().done():
-        return None
-    reply = _reply(sent)
-    return _OUTCOMES.get(reply.status if reply else 0, Outcome.UNREACHABLE)
+        while self._sent:
+            self._sent.pop().cancel_goal_async()

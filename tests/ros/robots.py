@@ -1,0 +1,41 @@
+"""Connecting to the simulated robot, with limits that a loaded machine does not trip."""
+
+import time
+
+import robomem
+from robomem.config_text import read_yaml
+from robomem.resources import CONFIGS
+
+PATIENT = {"camera_age": 8, "tf_age": 8, "link_silence": 20, "unwatched": 30}
+
+
+def options(url, *, without=(), allow_motion=True, **changes):
+    """A section of `changes` is merged into the preset's. `without` has keys such as "base.velocity"."""
+    preset = read_yaml(CONFIGS / "robots" / "sim.yaml") | {"url": url, "patience": 60}
+    preset = {key: value for key, value in preset.items() if key not in ("robot", "settings")}
+    preset["guard"] |= PATIENT
+    for key, value in changes.items():
+        preset[key] = preset.get(key, {}) | value if isinstance(value, dict) else value
+    for key in without:
+        section, _, name = key.rpartition(".")
+        del (preset[section] if section else preset)[name]
+    return preset | {"allow_motion": allow_motion}
+
+
+def connect(sim, **changes):
+    return robomem.connect("ros", **options(sim.url, **changes))
+
+
+def eventually(condition, patience=60):
+    deadline = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never came to that"
+        time.sleep(0.01)
+    return found
+
+
+def velocities(sim):
+    """The wall time, forward speed and turn of each velocity command that has arrived."""
+    twists = [(c["wall"], c["message"]) for c in sim.commands() if c["name"] == "/cmd_vel"]
+    twists = [(wall, message.get("twist", message)) for wall, message in twists]
+    return [(wall, twist["linear"]["x"], twist["angular"]["z"]) for wall, twist in twists]
