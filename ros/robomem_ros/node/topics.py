@@ -128,8 +128,9 @@ class Feed:
     def _arrived(self, op: Op) -> None:
         self._heard, values = time.monotonic(), op["msg"]
         with self._lock:
-            if not (self.static and values in self._latched):
-                self._latched.append(values)
+            if self.static and values in self._latched:
+                return
+            self._latched.append(values)
             for listener in self._listeners:
                 listener(values)
 
