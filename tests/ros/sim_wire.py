@@ -25,8 +25,7 @@ PATIENCE_S = 60
 
 class Wire:
     def __init__(self, url, **options):
-        self._connection = connect(url, max_size=None, proxy=None, **options)
-        self.socket = self._connection.__enter__()
+        self.socket = connect(url, max_size=None, proxy=None, **options).__enter__()
         self.unread, self._ids = [], (f"id{number}" for number in itertools.count())
 
     def close(self):
@@ -56,11 +55,22 @@ class Wire:
         key = self.send("subscribe", topic=topic, **fields)
         message = self.next(topic)
         self.send("unsubscribe", topic=topic, id=key)
-        self.call("/rosapi/topics")  # after its answer, no more of the topic comes
+        self.call("/no_service")  # after its answer, no more of the topic comes
         return message
 
     def call(self, service, **args):
         return self.take(id=self.send("call_service", service=service, args=args))
+
+    def discover(self, action):
+        """On real ROS, a goal that is sent before the bridge has found its server is lost."""
+        deadline = time.monotonic() + PATIENCE_S
+        cancel = {
+            "service": f"{action[0]}/_action/cancel_goal",
+            "type": "action_msgs/srv/CancelGoal",
+        }
+        while not self.take(id=self.send("call_service", args={}, **cancel)).get("result"):
+            assert time.monotonic() < deadline, f"{action[0]} was never found"
+            time.sleep(0.1)
 
     def begin(self, action, args, **fields):
         name, kind = action

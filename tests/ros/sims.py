@@ -38,12 +38,16 @@ class Sim:
         order = {"rclpy": rig is not None, "port": port, "settings": SMALL | settings}
         order |= {"prepare": prepare, "arguments": arguments or {}}
         script = [__file__, json.dumps(order)]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        self.process = subprocess.Popen(
-            [sys.executable, *script], env=os.environ | threads, **pipes
-        )
-        self._lock, self._replies = threading.Lock(), _lines_of(self.process.stdout)
+        if rig:
+            self.process = rig.python(*script, **pipes, **threads)
+        else:
+            command, variables = [sys.executable, *script], os.environ | threads
+            self.process = subprocess.Popen(command, env=variables, text=True, **pipes)
+        self._calls, self._replies = self.process.stdin, _lines_of(self.process.stdout)
+        self.process.stdin = self.process.stdout = None  # the rig must leave them alone
+        self._rig, self._lock = rig, threading.Lock()
         try:
             ready = self._reply()
         except BaseException:
@@ -83,12 +87,12 @@ class Sim:
         self._call("reset")
 
     def hang_up(self):
-        """As if the bridge were killed, while the robot goes on. Not on the rig."""
-        self._call("hang_up")
+        """Kill the bridge, while the robot goes on."""
+        self._rig.kill_bridge() if self._rig else self._call("hang_up")
 
     def listen(self):
-        """As if the bridge were started again, at the same `url`."""
-        self._call("listen")
+        """Start the bridge again, at the same `url`."""
+        self._rig.start_bridge() if self._rig else self._call("listen")
 
     def until(self, condition, patience=60):
         """The first `truth` that meets the condition."""
@@ -104,7 +108,7 @@ class Sim:
         return self.until(lambda truth: truth["time"] >= due, 60 + 10 * seconds)
 
     def close(self):
-        self.process.stdin.close()
+        self._calls.close()
         try:
             self.process.wait(20)
         except subprocess.TimeoutExpired:
@@ -119,12 +123,12 @@ class Sim:
 
     def _call(self, *call):
         with self._lock:
-            print(json.dumps(call), file=self.process.stdin, flush=True)
+            print(json.dumps(call), file=self._calls, flush=True)
             return self._reply()
 
     def _reply(self):
         reply = self._replies.get(timeout=PATIENCE_S)
-        assert reply is not None, "the simulated robot has ended: see its standard error"
+        assert reply is not None, self._rig.output(self.process) if self._rig else "it has ended"
         if "unavailable" in reply:
             from conftest import unavailable
 

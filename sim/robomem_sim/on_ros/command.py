@@ -54,10 +54,13 @@ def sim_robot(
 
 
 def _greeting(url: str | None) -> str:
-    where = f"at {url}" if url else "a ROS 2 node, /sim_robot. Start rosbridge beside it"
+    if url:
+        where, then = f"at {url}", "Try, in another terminal:"
+    else:
+        where, then = "the ROS 2 node /sim_robot", "Start rosbridge beside it, and try:"
+    elsewhere = "" if url in (None, f"ws://127.0.0.1:{DEFAULT_PORT}") else f" --set robot.url={url}"
     return (
-        f"The simulated robot is {where}\n"
-        "Try, in another terminal:\n"
-        "  robomem doctor --robot ros\n"
+        f"The simulated robot is {where}\n{then}\n"
+        f"  robomem patrol --robot sim --allow-motion{elsewhere}\n"
         "Ctrl-C ends it."
     )

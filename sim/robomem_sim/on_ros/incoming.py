@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 from scipy.spatial.transform import Rotation
 
 from robomem.errors import InputError
@@ -27,8 +27,8 @@ def parse(kind: type[_Kind], message: Message) -> _Kind:
 
 
 class Time(Settings):
-    sec: int = 0
-    nanosec: int = 0
+    sec: int = Field(default=0, ge=-(2**31), lt=2**31)
+    nanosec: int = Field(default=0, ge=0, lt=2**32)
 
     @property
     def seconds(self) -> float:

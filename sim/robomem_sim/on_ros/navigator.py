@@ -63,7 +63,9 @@ class Navigator(Controller[Array]):
         """Before a step. While there is a goal, this overrules /cmd_vel."""
         if self._task is None:
             return
-        if self._wheels.blocked and self._world.time > self._started:
+        if self._world.time == self._started:
+            self._wheels.brake()  # the route starts where the base is now
+        elif self._wheels.blocked:
             self.abort("The robot has run into something.")
         elif (speeds := self._speeds(self._true(self._task), seconds)) is None:
             self._stop(Status.SUCCEEDED)

@@ -28,8 +28,9 @@ class _Channel:
     listener: Callable[[Client, Message], None] | None = None
     latching: dict[Client | None, bool] = field(default_factory=dict)
     """For each publisher, of which None is the robot."""
-    latched: dict[Client | None, str] = field(default_factory=dict)
-    readers: dict[Client, dict[str, _Subscription]] = field(default_factory=dict)
+    latched: dict[Client | None, Message] = field(default_factory=dict)
+    readers: dict[tuple[Client, str], dict[str, _Subscription]] = field(default_factory=dict)
+    """By client and the name as that spelt it, and then by the subscription's id."""
 
 
 class Topics:
@@ -51,35 +52,33 @@ class Topics:
 
     def deliver(self, name: str, message: Message, sender: Client | None = None) -> None:
         channel, now = self._channels[name], time.monotonic()
-        if not (channel.readers or channel.latching.get(sender)):
-            return
-        text = wire.encode({"op": "publish", "topic": name, "msg": message})
         if channel.latching.get(sender):
-            channel.latched[sender] = text
-        for client, subscriptions in channel.readers.items():
-            if due := [
-                each for each in subscriptions.values() if now >= each.sent + each.interval_s
-            ]:
-                client.offer(name, text, max(each.depth for each in due))
+            channel.latched[sender] = message
+        texts: dict[str, str] = {}
+        for (client, spelt), subscriptions in channel.readers.items():
+            if due := [s for s in subscriptions.values() if now >= s.sent + s.interval_s]:
+                texts[spelt] = texts.get(spelt) or _publication(spelt, message)
+                client.offer(spelt, texts[spelt], max(each.depth for each in due))
                 for each in due:
                     each.sent = now
 
     def subscribe(self, client: Client, operation: Message) -> None:
         depth, throttle_ms = (wire.field(operation, key, int, 0) for key in PACING)
-        name, channel = self._channel(operation)
+        (_, channel), spelt = self._channel(operation), operation["topic"]
         newest = channel.own and channel.own.delivery is Delivery.SENSOR
         depth = 1 if newest else min(depth, QUEUE) if depth > 0 else QUEUE
-        subscriptions = channel.readers.setdefault(client, {})
+        subscriptions = channel.readers.setdefault((client, spelt), {})
         subscriptions[str(operation.get("id"))] = _Subscription(depth, throttle_ms / 1000)
-        for text in channel.latched.values():
-            client.offer(name, text, QUEUE)
+        for message in channel.latched.values():
+            client.offer(spelt, _publication(spelt, message), QUEUE)
 
     def unsubscribe(self, client: Client, operation: Message) -> None:
         if channel := self._channels.get(wire.name(operation, "topic")):
-            subscriptions = channel.readers.get(client, {})
+            reader = client, operation["topic"]
+            subscriptions = channel.readers.get(reader, {})
             subscriptions.pop(str(operation.get("id")), None)
             if not subscriptions or "id" not in operation:
-                channel.readers.pop(client, None)
+                channel.readers.pop(reader, None)
         self._prune()
 
     def advertise(self, client: Client, operation: Message) -> None:
@@ -103,7 +102,7 @@ class Topics:
 
     def forget(self, client: Client) -> None:
         for channel in self._channels.values():
-            channel.readers.pop(client, None)
+            channel.readers = {k: v for k, v in channel.readers.items() if k[0] is not client}
             channel.latching.pop(client, None)
             channel.latched.pop(client, None)
         self._prune()
@@ -120,3 +119,7 @@ class Topics:
 
     def _prune(self) -> None:
         self._channels = {n: c for n, c in self._channels.items() if c.latching or c.readers}
+
+
+def _publication(name: str, message: Message) -> str:
+    return wire.encode({"op": "publish", "topic": name, "msg": message})
