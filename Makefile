@@ -3,12 +3,12 @@ SEED ?= 0
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install rig
 
 demo: $(INSTALLED)
 	$(BIN)/robomem demo --seed $(SEED)
 
-test: $(INSTALLED)
+test: $(INSTALLED) rig
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
@@ -18,6 +18,10 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
+
+# Real ROS 2 for the tests, built once in the user's cache, where the platform allows.
+rig:
+	$(PYTHON) tests/ros/rig_build.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
