@@ -126,7 +126,8 @@ def test_pictures_of_a_moving_robot_put_the_floor_at_zero(sim, wire, camera):
     color, jpeg = color_of(picture(color)), color_of(picture(jpeg))
     assert color.shape == (120, 160, 3)
     assert np.abs(color.astype(int) - jpeg).mean() < 5 < color.std()
-    assert np.array_equal(depth := depth_of(picture(depth)), depth_of(picture(png)))
+    depth = depth_of(picture(depth))
+    assert np.array_equal(depth, depth_of(picture(png)))
     k, pose = info["k"], map_from(info["header"]["frame_id"], static + tf["transforms"])
     points = Intrinsics(k[0], k[4], k[2], k[5]).unproject(depth / 1000)[depth > 0]
     heights = transform(pose, points)[:, 2]

@@ -23,7 +23,7 @@ class RclpyGraph:
         try:
             self._rclpy = rclpy = import_module("rclpy")
             self._qos, self._action = import_module("rclpy.qos"), import_module("rclpy.action")
-            self._task, signals = import_module("rclpy.task"), import_module("rclpy.signals")
+            signals = import_module("rclpy.signals")
             self._executors = import_module("rclpy.executors")
         except ImportError as error:
             raise SetupError(
@@ -37,7 +37,7 @@ class RclpyGraph:
         self._executor.add_node(self._node)
         self._publishers: dict[Topic, Any] = {}
         self._servers: list[Any] = []
-        self._goals: dict[bytes, _Goal] = {}
+        self._goals: list[_Goal] = []
 
     def advertise(self, topic: Topic) -> None:
         qos = self._qos
@@ -77,28 +77,19 @@ class RclpyGraph:
             return action.GoalResponse.ACCEPT
 
         def begin(handle: Any) -> None:
-            goal = _Goal(server, kind, handle, self._task.Future(executor=self._executor))
-            self._goals[bytes(handle.goal_id.uuid)] = goal
-            handle.execute()
+            self._goals.append(goal := _Goal(server, kind, handle))
             server.start(goal, tasks.pop())
 
-        async def result(handle: Any) -> Any:
-            key = bytes(handle.goal_id.uuid)
-            outcome = await self._goals[key].result
-            del self._goals[key]
-            return outcome
-
-        self._servers.append(
-            action.ActionServer(
-                self._node,
-                kind,
-                server.name,
-                execute_callback=result,
-                goal_callback=decide,
-                handle_accepted_callback=begin,
-                cancel_callback=lambda _: action.CancelResponse.ACCEPT,
-            )
+        ros_server = action.ActionServer(
+            self._node,
+            kind,
+            server.name,
+            execute_callback=lambda _: kind.Result(),  # each goal brings its own when it ends
+            goal_callback=decide,
+            handle_accepted_callback=begin,
+            cancel_callback=lambda _: action.CancelResponse.ACCEPT,
         )
+        self._servers.append(ros_server)
 
     def wait(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -126,23 +117,29 @@ class RclpyGraph:
         if error := handler.exception():
             raise error
         # A goal becomes one that is being cancelled only after its cancel callback has returned.
-        for goal in list(self._goals.values()):
+        self._goals = [goal for goal in self._goals if goal.handle.is_active]
+        for goal in self._goals:
             if goal.handle.is_cancel_requested:
                 goal.server.cancel(goal)
         return True
 
 
 class _Goal:
-    def __init__(self, server: ActionServer, kind: Any, handle: Any, result: Any) -> None:
-        self.server, self._kind, self.handle, self.result = server, kind, handle, result
+    """Its status is ACCEPTED while it runs.
+
+    An execute callback that awaited its end would keep the executor spinning flat out.
+    """
+
+    def __init__(self, server: ActionServer, kind: Any, handle: Any) -> None:
+        self.server, self._kind, self.handle = server, kind, handle
 
     def feedback(self, message: Message) -> None:
         self.handle.publish_feedback(_filled(self._kind.Feedback(), message))
 
     def finish(self, status: Status, result: Message) -> None:
         endings = {Status.SUCCEEDED: self.handle.succeed, Status.CANCELED: self.handle.canceled}
+        self.handle.execute(lambda _: _filled(self._kind.Result(), result))
         endings.get(status, self.handle.abort)()
-        self.result.set_result(_filled(self._kind.Result(), result))
 
 
 def _interface(kind: str) -> Any:
