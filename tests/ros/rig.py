@@ -50,9 +50,9 @@ class Rig:
             with suppress(BrokenPipeError), process:
                 process.kill()
 
-    def start_bridge(self, rosapi=False):
+    def start_bridge(self):
         """Returns when it answers at `url`."""
-        address = ("--bind", f"127.0.0.1:{self.port}", *([] if rosapi else ["--no-rosapi"]))
+        address = ("--bind", f"127.0.0.1:{self.port}", "--no-rosapi")
         self.bridge = self.start(rig_build.BRIDGE, *address, LD_PRELOAD=rig_build.LIBPYTHON)
         self._wait(self.bridge, self._answers, "to listen", 60)
 

@@ -179,6 +179,10 @@ def test_a_second_client_gets_every_static_transform_once(bridge, join):
         spin_until(node, lambda: len(heard) >= 3)
         assert [links.transforms[0].child_frame_id for links in heard] == [*"abc"]
         until(lambda: not bridge.subscribers("tf_static"))
+        for x in (1.0, 0.0):  # moved, and moved back
+            links.transforms[0].transform.translation.x = x
+            bridge.publish("/tf_static", links)
+        assert spin_until(node, lambda: heard[4:]) == [links]
 
 
 def test_a_call_before_discovery_has_ended_is_repeated(bridge, join):

@@ -70,17 +70,18 @@ def _standard() -> dict[str, Any]:
 
 def _message(name: str, constants: Any, declared: Any) -> type[Message]:
     fields = {
-        key: _field(*node, DEFAULTS.get((name, key))) for key, node in declared if key != _PADDING
+        key: _field(node, DEFAULTS.get((name, key))) for key, node in declared if key != _PADDING
     }
     members = {"__slots__": tuple(fields), "__msgtype__": name, "__fields__": fields}
     values = {key: value for key, _, value in constants}
     return type(name.rpartition("/")[2], (Message,), members | values)
 
 
-def _field(shape: Nodetype, detail: Any, default: Any = None) -> Field:
+def _field(node: tuple[Nodetype, Any], default: Any = None) -> Field:
+    shape, detail = node
     if shape == Nodetype.BASE:
         return Field(detail[0], default=default)
     if shape == Nodetype.NAME:
         return Field(type_named(detail))
     item, length = detail
-    return Field(_field(*item).kind, True, length if shape == Nodetype.ARRAY else None)
+    return Field(_field(item).kind, True, length if shape == Nodetype.ARRAY else None)

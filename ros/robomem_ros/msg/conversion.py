@@ -7,7 +7,6 @@ So every field is checked here, before it leaves.
 import base64
 import math
 from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -60,13 +59,13 @@ def _write(value: Any, kind: Any, path: str, nulls: bool) -> Any:
         }
     value = value.item() if isinstance(value, np.generic) else value
     if kind in _LARGEST:
-        if isinstance(value, float | Real) and abs(value) <= _LARGEST[kind]:
+        if isinstance(value, float | int) and abs(value) <= _LARGEST[kind]:
             return float(value)
         if nulls and isinstance(value, float):
             return None
         raise _unfit(path, value, f"a finite {kind}")
     if kind in _RANGES:
-        if isinstance(value, int | Integral) and int(value) in _RANGES[kind]:
+        if isinstance(value, int) and int(value) in _RANGES[kind]:
             return int(value)
     elif isinstance(value, bool if kind == "bool" else str):
         return value

@@ -101,14 +101,14 @@ class ClientGoalHandle:
             self._on_feedback(FeedbackMessage(feedback))
 
     def _ended(self, op: Op) -> None:
-        if op.get("status") not in (_SUCCEEDED, _CANCELED, _ABORTED):
+        values = op.get("values", {})  # of a refusal, a sentence
+        if op.get("status") not in (_SUCCEEDED, _CANCELED, _ABORTED) or isinstance(values, str):
             self.accepted = False
             cause = f"The goal for {self._goal.action} was not accepted: {reason(op)}."
             self._fail(RobotError(cause, "Read the logs of rosbridge and of that server."))
             return
-        values = op.get("values")
         try:
-            result = from_dict(self._type.Result, values if isinstance(values, dict) else {})
+            result = from_dict(self._type.Result, values or {})
         except InputError as error:
             self._fail(error)
             return

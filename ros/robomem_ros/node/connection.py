@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 
 class Connection(AsyncioRosBridgeProtocol):  # type: ignore[misc]
-    """But for `send`, its methods belong to the event loop's thread."""
+    """`send` is for any thread. The rest runs in the event loop's."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -150,7 +150,7 @@ class Server(AsyncioRosBridgeClientFactory):  # type: ignore[misc]
             utf8validateIncoming=False,  # decoding the JSON does it
             maxFramePayloadSize=_LARGEST_BYTES,
             maxMessagePayloadSize=_LARGEST_BYTES,
-            openHandshakeTimeout=CONNECT_SECONDS,
+            openHandshakeTimeout=0,  # `open` keeps that time
         )
 
     async def open(self) -> Connection:
@@ -166,8 +166,8 @@ class Server(AsyncioRosBridgeClientFactory):  # type: ignore[misc]
         except (OSError, UnicodeError, asyncio.TimeoutError) as error:
             why = str(error) or "no answer"
             raise RobotError(f"Cannot reach rosbridge at {self.url}: {why}.", fix) from error
-        await connection.opened.wait()
-        if connection.ended.is_set():
+        if not await happens(connection.opened, CONNECT_SECONDS) or connection.ended.is_set():
+            connection.abort()
             raise RobotError(f"{self.url} did not answer as a WebSocket server.", fix)
         return connection
 

@@ -27,6 +27,7 @@ from robomem_ros.node.services import (
 
 _QUIET_SECONDS = 1.0  # without feedback, before asking whether the server is there
 _REPLY_SECONDS = 2.0
+_BUSY_SECONDS = 7.0
 _INSIST_SECONDS = 30.0
 _log = logging.getLogger(__name__)
 
@@ -75,6 +76,8 @@ class Goals:
         for goal in (goals := [*self._open]):
             self._cancel(goal)
         await asyncio.gather(*(happens(goal.over, _REPLY_SECONDS) for goal in goals))
+        for action in {goal.action for goal in self._open} | self._orphans.keys():
+            _log.warning("A goal for %s could not be cancelled, and may still be running.", action)
         for goal in goals:
             self._end(goal, RobotError("The node has been destroyed.", "Make a new one."))
 
@@ -141,9 +144,11 @@ class Goals:
                 blocked = reply is None and not goal.over.is_set()
                 if blocked:
                     reply = await self._link.ask_aside(_probe(goal.action), _REPLY_SECONDS)
-                if not not_found(reply):
+                # A server that is known but does not answer may only be busy.
+                patience = DISCOVERY_SECONDS if not_found(reply) else _BUSY_SECONDS
+                if reply is None or succeeded(reply):
                     goal.heard = time.monotonic()
-                elif time.monotonic() - goal.heard > DISCOVERY_SECONDS:
+                elif time.monotonic() - goal.heard > patience:
                     on.send(goal.op("cancel_action_goal"))
                     self._end(goal, _missing(goal.action))
                     if blocked:  # for ever, since that goal will not end
@@ -216,7 +221,7 @@ def _cancel_all(action: str, goal_id: bytes = bytes(16)) -> Op:
     kind = type_named("action_msgs/srv/CancelGoal")
     request = kind.Request()
     request.goal_info.goal_id.uuid = goal_id
-    return call_op(f"{action}/_action/cancel_goal", kind, request)
+    return call_op(f"{action}/_action/cancel_goal", kind, request, _REPLY_SECONDS * 0.75)
 
 
 def _probe(action: str) -> Op:

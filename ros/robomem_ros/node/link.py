@@ -85,7 +85,7 @@ class Link:
     def withdraw(self, op: Op) -> None:
         with self._lock:
             if self._standing.pop(op["id"], None):
-                names = {key: op[key] for key in ("id", "topic", "service") if key in op}
+                names: Op = {key: op[key] for key in ("id", "topic", "service") if key in op}
                 self.send({"op": f"un{op['op']}", **names})
 
     def renew(self, op: Op) -> None:

@@ -12,18 +12,14 @@ from robomem_ros.node.connection import Connection, Op
 from robomem_ros.node.executor import Executor, Future
 from robomem_ros.node.link import Link, new_id
 
-DISCOVERY_SECONDS = 3.0  # a server that exists may be unknown to rosbridge for this long
+DISCOVERY_SECONDS = 5.0  # a server that exists may be unknown to rosbridge for this long
 RETRY_SECONDS = 0.25
 
 
-def call_op(service: str, srv_type: Any, request: Any) -> Op:
-    arguments = to_dict(request, srv_type.Request)
-    return {
-        "op": "call_service",
-        "service": service,
-        "type": srv_type.__msgtype__,
-        "args": arguments,
-    }
+def call_op(service: str, srv_type: Any, request: Any, timeout: float | None) -> Op:
+    """It names no type, so that rosbridge looks the service up and says if it is not there."""
+    op = {"op": "call_service", "service": service, "args": to_dict(request, srv_type.Request)}
+    return op if timeout is None else op | {"timeout": float(timeout)}
 
 
 def succeeded(reply: Op | None) -> bool:
@@ -35,10 +31,10 @@ def reason(reply: Op) -> str:
 
 
 def not_found(reply: Op | None) -> bool:
-    """Whether rosbridge itself refused the call, so that no server has seen it."""
+    """Whether rosbridge itself refused the call, in the official or the Rust server's words."""
     if reply is None or succeeded(reply):
         return False
-    return bool(re.search(r"(?i)^service \S* ?(does not exist|not found)", reason(reply)))
+    return bool(re.search(r"^Service \S+ does not exist|absent from ROS graph", reason(reply)))
 
 
 def ask_rosapi(link: Link, name: str, timeout: float) -> Op | None:
@@ -75,9 +71,7 @@ class Client:
 
     def call_async(self, request: Any, *, timeout: float | None = None) -> Future:
         """The future fails with RobotError if the call does, the link goes, or time runs out."""
-        op, future = call_op(self.srv_name, self.srv_type, request), Future(self._executor)
-        if timeout is not None:
-            op["timeout"] = float(timeout)
+        op, future = call_op(self.srv_name, self.srv_type, request, timeout), Future(self._executor)
         if connection := self._link.connection:
             self._link.start(self._settle(future, op, timeout, connection))
         else:

@@ -128,8 +128,11 @@ class Feed:
     def _arrived(self, op: Op) -> None:
         self._heard, values = time.monotonic(), op["msg"]
         with self._lock:
-            if self.static and values in self._latched:
-                return
+            if self.static:
+                if values in self._latched:
+                    return
+                for older in [kept for kept in self._latched if _frames(kept) <= _frames(values)]:
+                    self._latched.remove(older)
             self._latched.append(values)
             for listener in self._listeners:
                 listener(values)
@@ -143,13 +146,17 @@ class Feed:
         connection = self._link.connection
         if self.static:
             await self._hear_all_publishers()
+        pause = self._patience
         while connection and self.in_use and connection is self._link.connection:
             since = self._heard
-            await asyncio.sleep(self._patience)
+            await asyncio.sleep(pause)
             if self._qos.latched and self._heard is not None:
                 return
-            if self._heard == since and connection is self._link.connection:
+            if self._heard != since:
+                pause = self._patience
+            elif connection is self._link.connection:
                 self._link.renew(self._op)
+                pause = min(2 * pause, 4 * self._patience)  # slow discovery must get to its end
 
     async def _hear_all_publishers(self) -> None:
         """A topic's second client gets one latched message, however many publishers there are.
@@ -162,3 +169,7 @@ class Feed:
         self._link.declare(alias)
         await asyncio.sleep(self._patience)
         self._link.withdraw(alias)
+
+
+def _frames(values: Op) -> set[str]:
+    return {link["child_frame_id"] for link in values["transforms"]}
