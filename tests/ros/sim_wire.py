@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,9 +37,9 @@ class Wire:
         self.socket.send(json.dumps(fields))
         return fields["id"]
 
-    def take(self, **fields):
+    def take(self, patience=PATIENCE_S, **fields):
         """The oldest unread operation that has these fields."""
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + patience
         for index in itertools.count():
             if index == len(self.unread):
                 self.unread.append(json.loads(self.socket.recv(deadline - time.monotonic())))
@@ -62,15 +63,13 @@ class Wire:
         return self.take(id=self.send("call_service", service=service, args=args))
 
     def discover(self, action):
-        """On real ROS, a goal that is sent before the bridge has found its server is lost."""
-        deadline = time.monotonic() + PATIENCE_S
-        cancel = {
-            "service": f"{action[0]}/_action/cancel_goal",
-            "type": "action_msgs/srv/CancelGoal",
-        }
-        while not self.take(id=self.send("call_service", args={}, **cancel)).get("result"):
-            assert time.monotonic() < deadline, f"{action[0]} was never found"
-            time.sleep(0.1)
+        """On real ROS, a request or its answer is lost until bridge and server have met."""
+        deadline, service = time.monotonic() + PATIENCE_S, f"{action[0]}/_action/cancel_goal"
+        while time.monotonic() < deadline:
+            self.send("call_service", service=service, type="action_msgs/srv/CancelGoal", args={})
+            with suppress(TimeoutError):
+                return self.take(1, service=service, result=True)
+        raise TimeoutError(f"{action[0]} was never found")
 
     def begin(self, action, args, **fields):
         name, kind = action

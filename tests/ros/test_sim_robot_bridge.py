@@ -155,3 +155,12 @@ def test_frozen_cameras_send_nothing_while_the_rest_goes_on(sim, connect):
     thawed = sim.after(0.5)["time"]
     sim.thaw()
     assert seconds(wire.next(topic)) > thawed
+
+
+def test_a_throttled_subscription_skips_messages(sim, connect):
+    wire = connect()
+    wire.send("subscribe", topic="/odom", throttle_rate=600_000)
+    wire.next("/odom")
+    sim.after(0.5)
+    topics(wire)
+    assert not wire.unread

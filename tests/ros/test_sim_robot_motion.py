@@ -10,6 +10,7 @@ import sims
 from conftest import unavailable
 from robomem.errors import InputError, SetupError
 from robomem.geometry import invert, planar_pose, rigid
+from robomem.logs.ros.pictures import depth_of
 from robomem_sim.home.arm import Arm
 from robomem_sim.home.arm.expert import Expert
 from robomem_sim.home.arm.ik import InverseKinematics
@@ -339,6 +340,18 @@ def test_a_malformed_goal_is_rejected_and_stops_nothing(bench, action, request_,
     with pytest.raises(InputError, match=why):
         bench.begin(action, request_)
     assert running.status is None
+
+
+def test_depth_that_is_not_packed_is_larger_and_the_same(home):
+    raw, png, sizes = "/head_camera/depth/image_raw", "compressedDepth", []
+    for packed in (True, False):
+        bench = Bench(home, pack_depth=packed)
+        bench.subscribed |= {raw, f"{raw}/{png}"}
+        bench.run(0.1)
+        exact, stored = (SimpleNamespace(**bench.last[name]) for name in (raw, f"{raw}/{png}"))
+        assert np.array_equal(depth_of(exact), depth_of(stored))
+        sizes.append(len(stored.data))
+    assert sizes[0] < len(exact.data) < sizes[1]
 
 
 @pytest.mark.parametrize("rate", [2, 10, 15])

@@ -14,6 +14,9 @@ from robomem_sim.on_ros.graph import Delivery, Graph, Message, Topic
 from robomem_sim.on_ros.settings import SimRobotSettings
 
 _DEPTH_HEADER = struct.pack("<iff", 0, 0, 0)  # its numbers matter only for depth in floats
+_STORED = [cv2.IMWRITE_PNG_COMPRESSION, 0]
+if hasattr(cv2, "IMWRITE_PNG_FILTER"):  # older OpenCV tries every filter on every row
+    _STORED += [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
 
 
 class Camera:
@@ -60,10 +63,7 @@ class Camera:
         return {"format": "rgb8; jpeg compressed bgr8", "data": data.tobytes()}
 
     def _png(self, picture: Frame) -> Message:
-        options = [cv2.IMWRITE_PNG_COMPRESSION, self._settings.png_level]
-        # Trying every filter on every row takes most of the time. Older OpenCV gives no choice.
-        if hasattr(cv2, "IMWRITE_PNG_FILTER"):
-            options += [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_SUB]
+        options = [] if self._settings.pack_depth else _STORED  # OpenCV's default is its fastest
         _, data = cv2.imencode(".png", _millimetres(picture), options)
         return {"format": "16UC1; compressedDepth png", "data": _DEPTH_HEADER + data.tobytes()}
 

@@ -30,8 +30,8 @@ class SimRobotSettings(Settings):
     rate: float = Field(default=10.0, ge=0.1, le=60)
     """Pictures to a simulated second."""
     jpeg_quality: int = Field(default=90, ge=1, le=100)
-    png_level: int = Field(default=0, ge=0, le=9)
-    """For compressedDepth. 0 only stores: twice the bytes of 1, in a fraction of the time."""
+    pack_depth: bool = True
+    """Whether compressedDepth's PNG is compressed. If not, it has twice the bytes, made faster."""
     depth_noise: float = Field(default=1.0, ge=0, le=10)
     """A multiple of a consumer depth camera's noise. 0 gives exact depth with no dropouts."""
     pose_noise: float = Field(default=1.0, ge=0, le=10)
