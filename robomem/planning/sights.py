@@ -94,7 +94,7 @@ class Sights:
         self, occupancy: Occupancy, config: SightConfig, fixed: View | None = None
     ) -> None:
         self.occupancy, self.config, self._fixed = occupancy, config, fixed
-        self.tilt = fixed and float(np.arcsin(fixed.level_from_camera[2, 2].clip(-1, 1)))
+        self.tilt = float(np.arcsin(fixed.level_from_camera[2, 2].clip(-1, 1))) if fixed else None
         self._tries: Counter[int] = Counter()
         self._looks: list[tuple[View, Attention]] = []
         # Where a thing stood on an earlier visit deserves a close look even if it has gone.

@@ -37,7 +37,9 @@ class Reach:
             fruitless, most = (0, area) if area > most + _MORE_FLOOR else (fruitless + 1, most)
         return math.dist(pilot.position, goal) <= within
 
-    def _next_to_see(self, goal: Array, within: float, routes: Routes) -> tuple[Array, ...] | None:
+    def _next_to_see(
+        self, goal: Array, within: float, routes: Routes
+    ) -> tuple[Array, Array] | None:
         """The first unseen floor that the hoped-for way needs, and a point further along it."""
         grid, pilot = self._grid, self._pilot
         unseen = ~grid.open_floor() & ~grid.blocked

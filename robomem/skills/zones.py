@@ -73,7 +73,7 @@ class KeepOut:
     def nearest(self, xy: Array) -> str:
         """In words."""
         which = np.argmin([_distances(polygon, xy[None])[0] for polygon in self._polygons])
-        return f"the keep-out zone {' '.join(map(written, self._zones[which]))}"
+        return f"the keep-out zone {' '.join(map(written, self._zones[int(which)]))}"
 
     def cells(self, occupancy: Occupancy) -> Array:
         """The mask of the cells that they take up."""

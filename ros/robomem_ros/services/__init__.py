@@ -1,0 +1,1 @@
+"""The memory, offered to other nodes. See docs/ros-services.md."""
