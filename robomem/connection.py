@@ -12,11 +12,9 @@ from pydantic import ValidationError
 
 from robomem.config_text import dotted, explain, overlaid, read_yaml
 from robomem.errors import InputError, suggest
-from robomem.resources import CONFIGS
+from robomem.resources import ROBOTS
 from robomem.robot import Robot
 from robomem.settings import is_class_path, load_class, make_part
-
-PRESETS = CONFIGS / "robots"
 
 
 def connect(robot: str | os.PathLike[str], **options: Any) -> Robot:
@@ -79,7 +77,7 @@ def file_of(robot: str | os.PathLike[str]) -> Path | None:
 
 
 def presets() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(ROBOTS.glob("*.yaml"))}
 
 
 def _asks_leave(factory: Any) -> bool:

@@ -11,6 +11,8 @@ _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 ASSETS = _DATA / "assets"
 CONFIGS = _DATA / "configs"
+ROBOTS = CONFIGS / "robots"
+LAUNCH = _DATA / "launch"
 
 
 def cache_folder() -> Path:

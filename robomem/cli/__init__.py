@@ -12,7 +12,9 @@ from robomem.cli import (
     changes,
     collect,
     demo,
+    doctor,
     edit,
+    files,
     find,
     inspect,
     objects,
@@ -46,6 +48,8 @@ for command in (
     run.run,
     collect.collect,
     train.train,
+    doctor.doctor,
+    files.files,
 ):
     app.command()(command)
 app.command("eval")(evaluate)

@@ -1,0 +1,80 @@
+import tempfile
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from robomem.cli import options, output
+from robomem.diagnosis import Check, failed, passed
+from robomem.errors import RobotError, SetupError
+
+
+def doctor(
+    robot_name: Annotated[
+        str | None,
+        typer.Option("--robot", metavar="NAME_OR_FILE", help="Check this robot too."),
+    ] = None,
+    _: Annotated[bool, typer.Option("--allow-motion", help="Is ignored: nothing moves.")] = False,
+    config: options.ConfigName = None,
+    overrides: options.Overrides = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check the set-up, and say how to fix each fault. Nothing moves."""
+    options.settings(config, overrides, robot_name)
+    checks = []
+    for check in _checks(robot_name, options.robot_options(overrides)):
+        checks.append(check)
+        if not as_json:
+            print(f"{check.status:8} {check.name}: {check.message}", flush=True)
+            if check.fix:
+                print(f"{'':8} {check.fix}")
+    failures = sum(check.status == "failed" for check in checks)
+    if as_json:
+        output.print_json({"success": not failures, "checks": checks})
+    else:
+        print(f"{failures} of {len(checks)} checks failed." if failures else "No check failed.")
+    raise typer.Exit(1 if failures else 0)
+
+
+def _checks(robot: str | None, given: dict[str, Any]) -> Iterator[Check]:
+    from importlib.metadata import entry_points
+
+    from robomem.connection import describe
+    from robomem.settings import load_class
+
+    described = describe(robot, **given) if robot else None
+    yield _cache()
+    if described:
+        name, values = described
+        doctors = entry_points(group="robomem.doctors")
+        if name in doctors.names:
+            yield from load_class(doctors[name].value)(**values)
+        else:
+            yield _senses(name, values)
+
+
+def _cache() -> Check:
+    from robomem.resources import cache_folder
+
+    try:
+        (folder := cache_folder()).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        found = f"{cache_folder()} cannot be written: {error.strerror}."
+        return failed("cache", found, "Set ROBOMEM_CACHE to a folder of yours.")
+    return passed("cache", f"{folder} can be written.")
+
+
+def _senses(name: str, values: dict[str, Any]) -> Check:
+    """For a robot without a doctor of its own."""
+    from robomem.connection import connect
+
+    try:
+        with connect(name, **values | {"allow_motion": False}) as robot:
+            cameras = [frame.camera for frame in robot.observe().mappable]
+    except (RobotError, SetupError) as error:
+        return failed("robot", error.cause, error.fix)
+    if not cameras:
+        found = "Its first observation has no picture with depth and a pose."
+        return failed("robot", found, "Start its depth camera and its localisation.")
+    return passed("robot", f"It gives posed depth from: {', '.join(cameras)}.")
