@@ -16,11 +16,11 @@ from robomem.planning.tasks.places import is_an_object
 from robomem.planning.tasks.plan import Plan
 from robomem.planning.tasks.referents import Phrase, Referents, described
 from robomem.planning.tasks.steps import needs_the_gripper, the
-from robomem.robot import FollowChunk, LookAt, Navigate, Robot, require, verbs_of
+from robomem.robot import FollowChunk, Navigate, Robot, require, verbs_of
 
 
 def check_robot(plan: Plan, robot: Robot) -> None:
-    require(robot, Navigate, LookAt)
+    require(robot, Navigate)
     arm = ("pick", "place") if FollowChunk in robot.capabilities else ()
     has = {"find", "go", *arm, *verbs_of(robot)}
     for step in plan.steps:

@@ -10,24 +10,27 @@ from robomem.perception.regions import extent
 from robomem.perception.vocabulary import plain
 from robomem.planning.language.query import Mention
 from robomem.planning.recall.scene import Scene
+from robomem.planning.tasks.lexicon import is_room
 
 _ELSEWHERE = 0.3  # of the score of furniture that is not where it is said to be
 _NEARLY = 0.02  # of its votes for the name, if its label has a word of that: "kitchen cabinet"
 _AKIN = 0.15  # of its votes, for the name or for furniture of its sort and size, at least
 _WIDER, _OTHER = 0.7, 0.35  # of those votes, as the score of a "table" or a "desk" for dining
+_UNTOLD = 0.05  # of its votes for a sort of furniture, which say nothing against another sort
 _PLAUSIBLE = 0.45  # of a room's best score as any kind, or of the best room's as this kind
 _TELLING = 0.7  # the least score of a room as a kind: that of a nightstand for a bedroom
 
 
 def furniture(scene: Scene, said: Mention) -> list[Match]:
     """The only piece of its name is meant wherever it is, but fits poorly, as it does not move."""
-    named, near = _by_label(scene, said), _near_misses(scene, said.words)
+    labelled, near = _by_label(scene, said), _near_misses(scene, said.words)
+    named = _of_its_size(scene, labelled)
     if said.relation is None:
         return _of_its_size(scene, scene.anchors(said.bare)) if named else near[:1]
     for rooms in _rooms_meant(scene, said.anchors[0].words):
-        there = [[t for t in pieces if t.room in rooms] for pieces in (named, near)]
+        there = [[t for t in pieces if t.room in rooms] for pieces in (named, near, labelled)]
         called = [t for t in there[0] if _is_called(scene, t, said.words)]
-        if found := called or there[0] or there[1][:1]:
+        if found := called or there[0] or there[1][:1] or there[2]:
             return found
     if found := [t for t in scene.anchors(said) if t.id in {piece.id for piece in named + near}]:
         return found
@@ -37,7 +40,7 @@ def furniture(scene: Scene, said: Mention) -> list[Match]:
 
 def _by_label(scene: Scene, said: Mention) -> list[Match]:
     vocabulary, words = scene.memory.vocabulary, said.words
-    found = _of_its_size(scene, scene.subjects(said.bare))
+    found = scene.subjects(said.bare)
     if not vocabulary.knows(words):
         return found
     return [thing for thing in found if thing.name or vocabulary.covers(words, thing.label)]
@@ -84,13 +87,25 @@ def _near_misses(scene: Scene, words: str) -> list[Match]:
         of_its_group = group.role == "furniture" and akin > _AKIN * left
         if own > (_NEARLY if related else _AKIN) * left or of_its_group:
             by_group = akin * (_WIDER if vocabulary.is_wider(thing.label, name) else _OTHER)
+            by_group *= _of_this_sort(scene, thing, name, votes)
             by_name = left * own / max(*votes.values(), own)
             matches.append(Match.of(thing, max(by_name, by_group)))
     return sorted(matches, key=lambda match: -match.score)
 
 
+def _of_this_sort(scene: Scene, thing: Object, name: str, votes: dict[str, float]) -> float:
+    """Of a "table", how much of its votes for sorts of table go to sorts of this one's size."""
+    vocabulary = scene.memory.vocabulary
+    if not vocabulary.is_wider(thing.label, name):
+        return 1.0
+    sorts = {label: votes[label] for label in votes if vocabulary.is_wider(thing.label, label)}
+    alike = sum(sorts[label] for label in sorts if vocabulary[label].size == vocabulary[name].size)
+    return (alike + _UNTOLD) / (sum(sorts.values()) + _UNTOLD)
+
+
 def _rooms_meant(scene: Scene, words: str) -> Iterator[list[RoomRef]]:
-    """Those that clearly bear the name; all that do; and those whose contents nearly gave it."""
+    """Those that clearly bear the name; all that do; those whose contents nearly gave it; and, if
+    none bears it, those whose contents gave them no name."""
     scores = {}
     for room in scene.memory.rooms.all():
         contents = {t.label: t.confidence for t in scene.present if t.room == room.ref}
@@ -104,3 +119,5 @@ def _rooms_meant(scene: Scene, words: str) -> Iterator[list[RoomRef]]:
         for room, kinds in scores.items()
         if kinds.get(kind, 0) >= max(_TELLING, _PLAUSIBLE * max(kinds.values()))
     ]
+    if is_room(words) and not named:
+        yield [room for room in scores if room.name.rstrip(" 0123456789") == "room"]

@@ -13,6 +13,7 @@ from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
 from robomem.planning.language.spoken import COUNTED
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.advice import Adviser
+from robomem.planning.tasks.doubles import outshone
 from robomem.planning.tasks.furniture import furniture
 from robomem.planning.tasks.goal import ANOTHER, EARLIER, Goal
 
@@ -152,6 +153,8 @@ class Referents:
             return []
         if things[0].id in self._favoured(scene, name):
             return []
+        doubtful = outshone(scene, things)
+        things = [thing for thing in things if thing.id not in doubtful]
         least = max(sure, _RIVAL * max(thing.score for thing in things))
         sorts = {_sort_of(scene, t): t for t in reversed(things) if t.score >= least}
         distinct = {sort: thing for sort, thing in sorts.items() if sort[1]} or sorts
@@ -186,11 +189,13 @@ class Referents:
             if meant and similarity == 1 and meant.id not in {thing.id for thing in things}:
                 things += [] if name in self._places else [Match.of(meant, experience.utility)]
         favoured = [] if self.is_any(name) else self._favoured(scene, name)
+        doubtful = set() if self.is_any(name) else outshone(scene, things)
         return sorted(
             things,
             key=lambda t: (
                 t.status != "present",
                 [*favoured, t.id].index(t.id),
+                t.id in doubtful,
                 -t.score / (1 + self._adviser.failures(t)),
             ),
         )
