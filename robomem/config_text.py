@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -138,17 +138,28 @@ def explain(error: ValidationError, model: type[BaseModel] | None = None) -> Inp
     *sections, name = [str(part) for part in problem["loc"]] or ["settings"]
     key = ".".join([*sections, name])
     if problem["type"] == "value_error" and isinstance(problem["input"], dict):
-        return InputError("The settings do not fit together.", f"{problem['ctx']['error']}.")
+        section = f" of {key}" * bool(problem["loc"])
+        cause = f"The settings{section} do not fit together."
+        return InputError(cause, f"{problem['ctx']['error']}.")
     if problem["type"] != "extra_forbidden":
         return InputError(
             f"The setting {key} cannot be {problem['input']!r}.", f"{problem['msg']}."
         )
     if model is None:
         return InputError(f"There is no setting '{key}'.", "Check its spelling, or remove it.")
-    holder: Any = model
     for section in sections:
-        holder = holder.model_fields[section].annotation
-    return InputError(f"There is no setting '{key}'.", suggest(name, holder.model_fields))
+        if section in model.model_fields:  # else it is an item's index or key
+            model = _model_in(model.model_fields[section].annotation) or model
+    return InputError(f"There is no setting '{key}'.", suggest(name, model.model_fields))
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """A section may be optional, or one of a list or a mapping."""
+    if inner := get_args(annotation):
+        return next(filter(None, map(_model_in, inner)), None)
+    return (
+        annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+    )
 
 
 def _locate(source: str | os.PathLike[str], folder: Path) -> Path:

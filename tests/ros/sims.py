@@ -74,6 +74,10 @@ class Sim:
         """Publish no topic whose name has this in it: by default the cameras', or say "/tf"."""
         self._call("freeze", part)
 
+    def pace(self, speed):
+        """The clock's speed from now on."""
+        self._call("pace", speed)
+
     def thaw(self):
         self._call("freeze", None)
 
@@ -248,6 +252,9 @@ class Backstage:
 
     def commands(self):
         return self._log
+
+    def pace(self, speed):
+        self.robot.speed = speed
 
     def freeze(self, part):
         self._frozen = part

@@ -29,6 +29,7 @@ _QUIET_SECONDS = 1.0  # without feedback, before asking whether the server is th
 _REPLY_SECONDS = 2.0
 _BUSY_SECONDS = 7.0
 _INSIST_SECONDS = 30.0
+_FIRST_REPEATS_SECONDS = 0.04, 0.06, 0.1  # between cancels, since the robot moves meanwhile
 _log = logging.getLogger(__name__)
 
 
@@ -161,6 +162,9 @@ class Goals:
         """
         give_up = time.monotonic() + _INSIST_SECONDS
         with suppress(RobotError):
+            for pause in _FIRST_REPEATS_SECONDS:
+                if not await happens(goal.over, pause):
+                    on.send(goal.op("cancel_action_goal"))
             while not await happens(goal.over, RETRY_SECONDS) and time.monotonic() < give_up:
                 on.send(goal.op("cancel_action_goal"))
                 reply = await self._link.ask(_probe(goal.action), RETRY_SECONDS, on)

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
 
 def connect(*, allow_motion: bool = False, **options: Any) -> "RosRobot":
     """The options are the fields of `RosSettings`."""
+    from robomem.config_text import validated
     from robomem_ros.robot.robot import RosRobot
     from robomem_ros.robot.settings import RosSettings
 
-    return RosRobot(RosSettings(allow_motion=allow_motion, **options))
+    return RosRobot(validated(RosSettings, options | {"allow_motion": allow_motion}))

@@ -22,7 +22,7 @@ WAITS_S = (0.001, 0.1)  # the shortest, so that commands get in, and the longest
 class SimRobot:
     def __init__(self, graph: Graph, home: HomeRobot, settings: SimRobotSettings) -> None:
         self._graph, self._world, self._settings = graph, home.world, settings
-        world = home.world
+        world, self.speed = home.world, settings.speed
         home.picture("head")  # loads the home into OpenGL, which would stall the first reader
         self.wheels = Wheels(world, settings)
         self._navigator, self._head = Navigator(world, self.wheels), HeadController(world)
@@ -54,10 +54,10 @@ class SimRobot:
 
     def run(self, ended: Callable[[], bool]) -> None:
         """Keep pace with the wall clock, and serve commands between any two steps."""
-        pace, (shortest, longest) = self._settings.step / self._settings.speed, WAITS_S
-        due = time.monotonic()
+        due, (shortest, longest) = time.monotonic(), WAITS_S
         while not ended():
             if (now := time.monotonic()) >= due:
+                pace = self._settings.step / self.speed
                 due = max(due, now - CATCH_UP_STEPS * pace) + pace
                 self.step()
             self._graph.wait(min(max(due - time.monotonic(), shortest), longest))

@@ -46,7 +46,7 @@ def plan(chunk: FollowChunk, joints: dict[str, float], model: Model, own: RosSet
             break
         joints = reached
         rows.append([joints[name] for name in names])
-        slowest = (abs(np.subtract(*rows[-2:])) / speeds).max()
+        slowest = (abs(np.subtract(rows[-1], rows[-2])) / speeds).max()
         times.append(times[-1] + max(chunk.period, step / limits.arm_speed, slowest))
         poses.append(pose)
     kept = len(poses) - 1
