@@ -115,7 +115,7 @@ class Observer:
     def _with_body(self, frames: Sequence[Frame]) -> tuple[dict[str, Frame], Array | None]:
         """The body is where it was in each picture."""
         named = {frame.camera: frame for frame in frames}
-        if not (self._model and self._settings.arm):
+        if not (frames and self._model and self._settings.arm):
             return named, None
         postures = map(self._senses.joints.at, sorted({frame.time for frame in frames}))
         return named, np.concatenate([*map(self._model.body, postures)])

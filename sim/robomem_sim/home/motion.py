@@ -5,9 +5,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from robomem.errors import InputError
 from robomem.geometry import Array
 from robomem.robot import Drive, Outcome
 from robomem_sim.home import body
@@ -62,8 +59,6 @@ class Motion:
         timeout: float,
         finish: Callable[[], Outcome] = lambda: Outcome.DONE,
     ) -> None:
-        if not 0 < timeout < math.inf:
-            raise InputError(f"The timeout is {timeout}.", "Give a finite time above 0 seconds.")
         self.collided = False
         self._strokes = deque(strokes or [])
         self._seconds_left = timeout
@@ -159,13 +154,6 @@ def _turn(angle: float) -> Stroke:
 
 def drive(command: Drive) -> list[Stroke]:
     """Speeds above the limits are lowered together, which keeps the curve's shape."""
-    if (
-        not np.isfinite([command.forward, command.turn, command.seconds]).all()
-        or command.seconds < 0
-    ):
-        raise InputError(
-            f"{command} cannot be carried out.", "Give finite speeds and 0 or more seconds."
-        )
     excess = max(1, abs(command.forward) / body.SPEED_M_S, abs(command.turn) / body.TURN_RAD_S)
     return [Stroke(command.seconds, command.forward / excess, command.turn / excess)]
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from robomem.commands import check_command
 from robomem.errors import InputError
-from robomem.geometry import Array, invert, is_rigid, transform
+from robomem.geometry import Array, invert, transform
 from robomem.robot import Action, Command, Drive, FollowChunk, Interact, LookAt, Navigate
 from robomem.world import TrueEvent, TrueObject, TrueRoom, World
 from robomem_sim.home import interactions, motion
@@ -112,6 +113,7 @@ class HomeWorld(World):
 
     def begin(self, command: Command, timeout: float) -> Action:
         """Start a command, given in the reported frame. One that is refused stops nothing."""
+        check_command(command, timeout)
         if isinstance(command, FollowChunk):
             chunk = self.arm.follow(command, timeout)
             if self._motion:
@@ -177,11 +179,6 @@ class HomeWorld(World):
     def _route(self, command: Navigate) -> list[Stroke] | None:
         """To where the robot will believe itself at the goal, with the error that it has then."""
         goal = np.asarray(command.world_from_base, dtype=float)
-        if not is_rigid(goal):
-            raise InputError(
-                "Navigate's goal is not a finite 4x4 rotation and translation.",
-                "Give such a pose, for example from robomem.geometry.planar_pose(x, y, yaw).",
-            )
         strokes: list[Stroke] | None = None
         for _ in range(AIMING_ROUNDS):
             travel = sum((stroke.travel(stroke.seconds) for stroke in strokes or ()), self._travel)
@@ -190,8 +187,4 @@ class HomeWorld(World):
 
     def _true_point(self, command: LookAt | Interact) -> Array:
         point = np.asarray(command.point, dtype=float)
-        if point.shape != (3,) or not np.isfinite(point).all():
-            raise InputError(
-                f"{command} cannot be carried out.", "Give three finite numbers: x, y, z."
-            )
         return transform(invert(self.reported_from_world), point)

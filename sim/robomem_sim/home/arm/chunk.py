@@ -1,13 +1,11 @@
 """Turns a `FollowChunk` into targets for the servos, and judges how it ends."""
 
-import math
 from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 
-from robomem.errors import InputError
-from robomem.geometry import Array, is_rigid
+from robomem.geometry import Array
 from robomem.robot import FollowChunk, Outcome
 from robomem_sim.home.arm.joints import ARM, FINGERS, MAX_OPENING_M, SPEEDS, apart
 
@@ -29,7 +27,8 @@ class Chunk:
     """
 
     def __init__(self, command: FollowChunk, timeout: float, solve: Solver) -> None:
-        poses, openings = _checked(command, timeout)
+        # Copies, so that the sender may reuse its arrays.
+        poses, openings = np.array(command.base_from_gripper, float), np.array(command.openings)
         self._waiting = deque(zip(poses, np.clip(openings, 0, MAX_OPENING_M), strict=True))
         self._period, self._seconds_left, self._solve = command.period, timeout, solve
         self._goal: Array | None = None
@@ -97,26 +96,3 @@ class Chunk:
         self._goal = goal
         self._due_s = max(self._period, float((np.abs(goal - targets) / SPEEDS)[ARM].max()))
         return True
-
-
-def _checked(command: FollowChunk, timeout: float) -> tuple[Array, Array]:
-    """Copies of the poses and openings, so that the sender may reuse its arrays."""
-    if not 0 < timeout < math.inf:
-        raise InputError(f"The timeout is {timeout}.", "Give a finite time above 0 seconds.")
-    if not 1e-6 <= command.period < math.inf:
-        raise InputError(
-            f"FollowChunk's period is {command.period}.", "Give a finite time, such as 0.1 seconds."
-        )
-    poses, openings = (np.array(a, float) for a in (command.base_from_gripper, command.openings))
-    if poses.ndim != 3 or not len(poses) or openings.shape != poses.shape[:1]:
-        raise InputError(
-            f"FollowChunk has poses of shape {poses.shape} and openings of shape {openings.shape}.",
-            "Give poses (N, 4, 4) and openings (N,), with N at least 1.",
-        )
-    for index, (pose, opening) in enumerate(zip(poses, openings, strict=True)):
-        if not is_rigid(pose) or not math.isfinite(opening):
-            raise InputError(
-                f"Step {index} of a FollowChunk is not a finite pose and opening.",
-                "Give 4x4 rotations and translations, and openings in metres.",
-            )
-    return poses, openings
