@@ -48,7 +48,8 @@ def describe(robot: str | os.PathLike[str], /, **options: Any) -> tuple[str, dic
     if file := file_of(robot):
         values = read_yaml(file)
         if "robot" not in values:
-            raise InputError(f"{name} names no robot.", "Add a line such as 'robot: home'.")
+            fix = "Add a line such as 'robot: ros' or 'robot: home'."
+            raise InputError(f"{name} names no robot.", fix)
         name = str(values.pop("robot"))
         values.pop("settings", None)
     if not is_class_path(name) and name not in registered:

@@ -12,7 +12,7 @@ import robomem
 from robomem.config_text import read_yaml
 from robomem.resources import CONFIGS
 
-PATIENT = {"camera_age": 8, "tf_age": 8, "link_silence": 20, "unwatched": 30}
+PATIENT = {"camera_age": 8, "tf_age": 8, "link_silence": 20, "link_lag": 20, "unwatched": 30}
 
 
 def options(url, *, without=(), allow_motion=True, **changes):
@@ -30,6 +30,13 @@ def options(url, *, without=(), allow_motion=True, **changes):
 
 def connect(sim, **changes):
     return robomem.connect("ros", **options(sim.url, **changes))
+
+
+def takes(robot, command):
+    try:
+        return robot.send(command, timeout=600)
+    except robomem.RobotError:
+        return None
 
 
 def eventually(condition, patience=60):

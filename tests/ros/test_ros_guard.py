@@ -16,7 +16,7 @@ from robomem.robot import Drive, LookAt, Navigate, Outcome
 from robomem_ros.msg import Bool
 from robomem_ros.node import Node
 from robot_contract import finish, rise
-from robots import eventually, is_moving, stops_sent, velocities
+from robots import eventually, is_moving, stops_sent, takes, velocities
 from sims import Sim
 from stage import open_memory
 
@@ -96,13 +96,6 @@ def test_the_estop_holds_until_it_is_released(sim):
         eventually(lambda: takes(robot, TURN))
         sim.until(is_moving)
     button.destroy_node()
-
-
-def takes(robot, command):
-    try:
-        return robot.send(command, timeout=600)
-    except RobotError:
-        return None
 
 
 def test_an_exception_in_a_with_block_stops_it(sim):

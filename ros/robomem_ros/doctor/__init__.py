@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from pydantic import ValidationError
-
-from robomem.config_text import explain
+from robomem.config_text import validated
 from robomem.diagnosis import Check, failed, passed, warned
 from robomem_ros.doctor import body, cameras, clock, controls
 from robomem_ros.doctor.listening import Heard
@@ -21,10 +19,7 @@ _LINK_S = 3.0
 
 def examine(**options: Any) -> Iterator[Check]:
     """The options are the fields of `RosSettings`."""
-    try:
-        settings = RosSettings(**options)
-    except ValidationError as error:
-        raise explain(error) from error
+    settings = validated(RosSettings, options)
     with ExitStack() as opened:
         nodes = []
         for name in ("robomem_doctor", "robomem_doctor_eyes"):

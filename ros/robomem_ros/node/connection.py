@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -26,6 +27,7 @@ Op = dict[str, Any]
 CONNECT_SECONDS = 5.0
 _LARGEST_BYTES = 256 * 2**20
 _UNFINISHED_MESSAGES = 16
+_PING_SECONDS = 0.15
 _RESET_ON_CLOSE = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
 _log = logging.getLogger(__name__)
 
@@ -37,7 +39,7 @@ class Connection(AsyncioRosBridgeProtocol):  # type: ignore[misc]
         super().__init__()
         self.opened, self.ended = asyncio.Event(), asyncio.Event()
         self.receive: Callable[[Op], None] = lambda op: None
-        self._heard = False
+        self._heard, self.heard_at = False, monotonic()
         self._warned = False
         self._fragments: dict[Any, dict[int, str]] = {}
 
@@ -54,7 +56,7 @@ class Connection(AsyncioRosBridgeProtocol):  # type: ignore[misc]
         Any byte is a sign of life, since a pong may be behind a large message. Beats are counted,
         not seconds, so that a pause of this process is not held against the server.
         """
-        beats, missed = 8, 0
+        beats, missed = max(8, round(timeout / _PING_SECONDS)), 0
         while missed < beats:
             self._heard = False
             self.sendPing()
@@ -81,7 +83,7 @@ class Connection(AsyncioRosBridgeProtocol):  # type: ignore[misc]
             self.abort()
 
     def data_received(self, data: bytes) -> None:
-        self._heard = True
+        self._heard, self.heard_at = True, monotonic()
         super().data_received(data)
 
     def onOpen(self) -> None:

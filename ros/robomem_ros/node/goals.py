@@ -59,6 +59,10 @@ class Goals:
         self._warned = False
         link.watchers.append(self._on_link)
 
+    @property
+    def orphaned(self) -> bool:
+        return bool(self._orphans)
+
     def send(self, goal: Goal, timeout: float | None) -> bool:
         if connection := self._link.connection:
             self._link.server.loop.call_soon_threadsafe(self._admit, goal, timeout, connection)

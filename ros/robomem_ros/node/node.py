@@ -1,9 +1,11 @@
 """The node: a link, an executor, and the things made on them."""
 
 import logging
+import math
 import os
 import re
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,6 +84,17 @@ class Node:
     def link_error(self) -> RobotError | None:
         """Why there is no link, or None."""
         return None if self.connected else self._link.down()
+
+    @property
+    def silence(self) -> float:
+        """Seconds of wall time since the server last sent a byte. It is pinged every 0.15 s."""
+        connection = self._link.connection
+        return time.monotonic() - connection.heard_at if connection else math.inf
+
+    @property
+    def has_orphaned_goals(self) -> bool:
+        """Whether a lost link has left goals running, which are cancelled once it is back."""
+        return self._goals.orphaned
 
     def wait_for_link(self, timeout_sec: float | None = None) -> bool:
         return self._link.wait(timeout_sec)

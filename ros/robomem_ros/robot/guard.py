@@ -4,8 +4,10 @@ It is no certified safety device. See docs/ros.md.
 """
 
 import logging
+import math
 import threading
 from collections.abc import Callable
+from time import monotonic
 from typing import Protocol
 
 from robomem.errors import RobotError
@@ -47,6 +49,7 @@ class Guard:
 
     Attributes:
         ended: When the last command ended.
+        halted_at: The same, by `time.monotonic`.
     """
 
     def __init__(
@@ -56,7 +59,7 @@ class Guard:
         self._changed = threading.Condition()
         self._running: Guarded | None = None
         self._stopped_by: RobotError | None = None
-        self._closed, self._looked, self.ended = False, 0.0, 0.0
+        self._closed, self._looked, self.ended, self.halted_at = False, 0.0, 0.0, -math.inf
         self._thread = threading.Thread(target=self._watch, name="guard", daemon=True)
         self._thread.start()
 
@@ -138,4 +141,5 @@ class Guard:
         except Exception:  # the guard must outlive it
             _log.exception("The robot could not be told to stop.")
         finally:
+            self.halted_at = monotonic()
             self.ended, self._running, action.outcome = self._now(), None, outcome

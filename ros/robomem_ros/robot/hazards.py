@@ -1,5 +1,6 @@
 """The conditions under which the robot must not move."""
 
+import math
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -17,25 +18,30 @@ _CLOCKS = "If the machines' clocks differ, run chrony or NTP; for a simulator, s
 class Hazards:
     def __init__(self, settings: RosSettings, senses: Senses) -> None:
         self._settings, self._limits, self._senses = settings, settings.guard, senses
-        self._pressed = False
+        self._pressed, self._estop_at = False, -math.inf
         self._ticked = senses.now(), monotonic()
 
     def listen(self, node: Node, stop: Callable[[RobotError], None]) -> None:
         """`stop` hears of the e-stop as soon as it is pressed, for however short a time."""
 
         def hear(message: Any) -> None:
-            was, self._pressed = self._pressed, bool(message.data)
+            was, self._pressed, self._estop_at = self._pressed, bool(message.data), monotonic()
             if not was and (pressed := self._estop()):
                 stop(pressed)
 
         if self._limits.estop:
             node.create_subscription(Bool, self._limits.estop, hear, 10)
 
+    @property
+    def hears_estop(self) -> bool:
+        return self._estop_at > -math.inf
+
     def first(self) -> RobotError | None:
         now = self._senses.now()
         return (
             self._estop()
             or self._senses.lost_link()
+            or self._silent_estop()
             or self._stuck_clock(now)
             or self._stale_camera(now)
             or self._stale_state(now)
@@ -47,6 +53,17 @@ class Hazards:
             return None
         fix = f"Once it is safe, publish false on {self._limits.estop}."
         return RobotError("The emergency stop is pressed.", fix)
+
+    def _silent_estop(self) -> RobotError | None:
+        limits = self._limits
+        if not (limits.estop and limits.estop_age):
+            return None
+        if monotonic() - self._estop_at <= limits.estop_age:
+            return None
+        return RobotError(
+            f"The emergency stop has been silent for over {limits.estop_age:g} s.",
+            f"Check the node that publishes {limits.estop}.",
+        )
 
     def _stuck_clock(self, now: float) -> RobotError | None:
         """While it stands still, nothing else would ever be found stale."""
@@ -60,6 +77,9 @@ class Hazards:
         camera = self._senses.main
         if abs(age := now - camera.latest) <= self._limits.camera_age:
             return None
+        if (silence := self._senses.silence) > self._limits.camera_age / 2:
+            cause = f"The link to {self._settings.url} has been silent for {silence:.1f} s."
+            return RobotError(cause, "Check the network and the rosbridge server.")
         when = f"is {age:.1f} s old" if age > 0 else f"is stamped {-age:.1f} s ahead"
         return RobotError(
             f"The newest picture of the camera '{camera.name}' {when}.",

@@ -21,6 +21,7 @@ from robomem_ros.robot.senses import Senses
 from robomem_ros.robot.settings import RosSettings
 
 _GLANCE_S = 0.15  # the least that the head takes for a move
+_FRESH_S = 0.15
 _OFF_FLOOR_M, _OFF_LEVEL = 0.3, 0.2  # of a goal, from the base: metres and radians
 
 
@@ -31,7 +32,7 @@ class Motors:
         self, node: Node, settings: RosSettings, senses: Senses, model: Model | None
     ) -> None:
         self._settings, self._limits = settings, settings.guard
-        self._senses, self._model = senses, model
+        self._node, self._senses, self._model = node, senses, model
         base, head, own_arm = settings.base, settings.head, settings.arm
 
         def server(kind: object, name: str | None) -> Server | None:
@@ -49,6 +50,11 @@ class Motors:
                 each.require(settings.patience)
         parts = {Navigate: base, Drive: self._wheels, LookAt: head, FollowChunk: own_arm}
         self.capabilities = frozenset[type[Command]](kind for kind in parts if parts[kind])
+
+    @property
+    def owe_a_stop(self) -> bool:
+        """Whether the robot may be moving on a command of ours, and has yet to be told to stop."""
+        return self._node.has_orphaned_goals or bool(self._wheels and self._wheels.owes_a_stop)
 
     def move_for(self, command: Command) -> Move:
         """The command must be well formed, and among the capabilities."""
@@ -101,7 +107,7 @@ class Motors:
             names, horizon = self._settings.arm.joints, self._limits.horizon
             move: Move = Following(self._arm, names, course.joints, horizon)
         else:
-            move = arm.Leading(self._lead_to, self._gripper_pose, course)
+            move = arm.Leading(self._lead_to, self._gripper_pose, self._joints_are_fresh, course)
         return arm.Reaching(move, self.gripper, course)
 
     def _lead_to(self, base_from_gripper: Array) -> None:
@@ -112,6 +118,9 @@ class Motors:
     def _gripper_pose(self) -> Array:
         assert self._model
         return self._model.base_from_gripper(self._senses.joints.at())
+
+    def _joints_are_fresh(self) -> bool:
+        return self._senses.now() - self._senses.jointed_until < _FRESH_S
 
     def _base_pose(self) -> Array:
         if (pose := self._senses.world_from_base()) is None:

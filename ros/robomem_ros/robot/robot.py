@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from time import monotonic
 
 from robomem.commands import check_command
 from robomem.errors import RobotError
@@ -48,6 +49,8 @@ class RosRobot(Robot):
             self._observer = Observer(settings, senses, model, guard.check)
             self._motors = self._start_motors(model, opened) if settings.allow_motion else None
             self.capabilities = self._motors.capabilities if self._motors else frozenset()
+            if self.capabilities and (topic := settings.guard.estop) and not hazards.hears_estop:
+                _log.warning("Nothing has come on the e-stop's topic, %s, as yet.", topic)
             self._opened = opened.pop_all()
 
     def now(self) -> float:
@@ -65,6 +68,7 @@ class RosRobot(Robot):
         return self._observer.streaming(stream)
 
     def send(self, command: Command, *, timeout: float) -> Action:
+        self._guard.check()
         if self._motors is None:
             raise RobotError(
                 f"The robot '{self.name}' may only watch, so it takes no "
@@ -80,8 +84,25 @@ class RosRobot(Robot):
         self._guard.stop(RobotError(reason, "Give the command again when it is safe."))
 
     def close(self) -> None:
-        self._guard.close()
-        self._opened.close()
+        """If the link went while the robot moved, it waits `patience` seconds to stop it."""
+        with self._opened:
+            self._guard.close()
+            motors, self._motors = self._motors, None
+            if motors:
+                self._see_it_stopped(motors)
+
+    def _see_it_stopped(self, motors: Motors) -> None:
+        limits, url = self.settings.guard, self.settings.url
+        lately = monotonic() - self._guard.halted_at < 3 * limits.link_silence
+
+        def stopped() -> bool | None:
+            in_doubt = lately and self.node.silence > limits.link_lag
+            return not (in_doubt or motors.owe_a_stop) or None
+
+        if not stopped():
+            _log.warning("Waiting for the link to %s, to make sure that the robot stops.", url)
+            if not self._senses.wait(stopped):
+                _log.error("The robot could not be told to stop, and may still be moving.")
 
     def _open(self, name: str, opened: ExitStack) -> Node:
         node = open_node(name, self.settings)

@@ -73,6 +73,11 @@ class Senses:
                 return found
             self._news.wait(_RECHECK_S)
 
+    @property
+    def silence(self) -> float:
+        """Of the link that carries commands, in seconds of wall time."""
+        return self._nodes[0].silence
+
     def lost_link(self) -> RobotError | None:
         return next(filter(None, (node.link_error for node in self._nodes)), None)
 

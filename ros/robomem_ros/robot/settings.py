@@ -158,10 +158,14 @@ class GuardSettings(Settings):
     """The same, for the robot's pose and joint states."""
     link_silence: float = Field(1.5, gt=0)
     """Seconds of wall time without a sign of the bridge, or of a simulated clock."""
+    link_lag: float = Field(0.35, ge=0.2)
+    """The same, after which velocities are held back, since a tunnel would deliver them late."""
     unwatched: float = Field(1.5, gt=0)
     """Seconds without an `observe`, after which velocity commands are zero until the next."""
     estop: Name | None = "/emergency_stop"
     """A std_msgs/Bool topic. True stops the robot until false is heard."""
+    estop_age: float | None = Field(None, gt=0)
+    """Seconds of wall time without a message on it, that count as a press. None waits for none."""
 
 
 class StaticLink(Settings):
@@ -182,7 +186,7 @@ class RosSettings(Settings):
 
     name: str = Field("ros", min_length=1)
     """By which memories and trained heads know this robot."""
-    url: str = Field("ws://127.0.0.1:9090", pattern=r"^wss?://\S+$")
+    url: str = "ws://127.0.0.1:9090"
     ca_file: Path | None = None
     """Certificates to trust for wss, in place of the system's."""
     use_sim_time: bool = False

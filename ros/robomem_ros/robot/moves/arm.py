@@ -67,12 +67,17 @@ class Reaching:
             return outcome
         heading_for = np.searchsorted(course.joints.times[1:-1], seconds, "right")
         self._gripper.aim_for(float(course.openings[-1 if outcome else heading_for]))
+        if self._gripper.failed:
+            return Outcome.UNREACHABLE
         if outcome is None or not self._gripper.settled:
             return None
         return Outcome.DONE if course.whole else Outcome.UNREACHABLE
 
     def halt(self) -> None:
-        self._arm.halt()
+        try:
+            self._arm.halt()
+        finally:
+            self._gripper.halt()
 
 
 class Leading:
@@ -81,21 +86,27 @@ class Leading:
     channel = "gripper's pose"
 
     def __init__(
-        self, publish: Callable[[Array], None], present: Callable[[], Array], course: Course
+        self,
+        publish: Callable[[Array], None],
+        present: Callable[[], Array],
+        is_fresh: Callable[[], bool],
+        course: Course,
     ) -> None:
+        """`present` gives the gripper's pose, and `is_fresh` whether that is up to date."""
+        self._is_fresh = is_fresh
         self._publish, self._present, self._times = publish, present, course.joints.times
         self._way = Timeline(self._times, course.poses[:, :3, 3])
         self._turn = Slerp(self._times, Rotation.from_matrix(course.poses[:, :3, :3]))
-        self._sent_at, self._arrived = -math.inf, False
+        self._sent_at, self._blocked = -math.inf, False
 
     def step(self, seconds: float, watched: bool) -> Outcome | None:
         due = min(seconds, self._way.end)
         target = rigid(self._turn(due).as_matrix(), self._way.at(due))
         lag = math.dist(target[:3, 3], self._present()[:3, 3])
-        self._arrived = self._sent_at >= self._way.end and lag < _ARRIVED_M
-        if self._arrived:
+        if self._sent_at >= self._way.end and lag < _ARRIVED_M:
             return Outcome.DONE
         if seconds > self._way.end + _SETTLING_S or lag > _BLOCKED_M + self._leeway(due):
+            self._blocked = True
             return Outcome.BLOCKED
         if seconds >= self._sent_at + _REPEAT_S:
             self._sent_at = seconds
@@ -103,7 +114,8 @@ class Leading:
         return None
 
     def halt(self) -> None:
-        if not self._arrived:
+        """The last target stays, unless the arm is known to push against something for it."""
+        if self._blocked and self._is_fresh():
             self._publish(self._present())
 
     def _leeway(self, seconds: float) -> float:

@@ -1,6 +1,7 @@
 """The base: velocities, and goals for Nav2."""
 
 import math
+from time import monotonic
 
 import numpy as np
 
@@ -30,7 +31,8 @@ class Wheels:
         self._stamped = settings.base.stamped
         kind = TwistStamped if self._stamped else Twist
         self._publisher = node.create_publisher(kind, settings.base.velocity, 1)
-        self._forward, self._sent_at, self._owes_a_stop = 0.0, -math.inf, False
+        self._senses, self._forward, self._sent_at = senses, 0.0, -math.inf
+        self._rolled_at, self._rolling, self.owes_a_stop = -math.inf, False, False
         node.on_link(self._on_link)
 
     @property
@@ -40,22 +42,30 @@ class Wheels:
     def roll(self, forward: float, turn: float) -> None:
         """Speeds above the limits are lowered together, which keeps the curve's shape."""
         limits = self._limits
+        if self._senses.silence > limits.link_lag:
+            if self._rolling:
+                self.stop()
+            return
         gained = limits.acceleration * np.clip(self._now() - self._sent_at, _REPEAT_S, 0.2)
         fastest = min(limits.speed, abs(self._forward) * (forward * self._forward > 0) + gained)
         excess = max(1, abs(forward) / fastest, abs(turn) / limits.turn_speed)
         self._publish(forward / excess, turn / excess)
 
     def stop(self) -> None:
-        self._owes_a_stop = not self._publish(0, 0)
+        self.owes_a_stop = not self._publish(0, 0)
 
     def _publish(self, forward: float, turn: float) -> bool:
-        self._forward, self._sent_at = forward, self._now()
+        self._forward, self._sent_at, self._rolling = forward, self._now(), bool(forward or turn)
+        self._rolled_at = monotonic() if self._rolling else self._rolled_at
         message = building.twist_stamped(Drive(forward, turn, 0), self._sent_at)
         message.header.frame_id = self._frame
         return bool(self._publisher.publish(message if self._stamped else message.twist))
 
     def _on_link(self, up: bool) -> None:
-        if up and self._owes_a_stop:
+        """A zero that was sent just before the link was found dead may never have arrived."""
+        if not up:
+            self.owes_a_stop |= monotonic() - self._rolled_at < 3 * self._limits.link_silence
+        elif self.owes_a_stop:
             self.stop()
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from robomem.robot import Outcome
 from robomem_ros.msg import GripperCommand, JointState, ParallelGripperCommand
 from robomem_ros.node import Node
 from robomem_ros.robot.moves.goals import Server
@@ -29,7 +30,7 @@ class Gripper:
         kind = ParallelGripperCommand if self._parallel else GripperCommand
         self.server = Server(node, kind, settings.action)
         self._target: float | None = None
-        self._closing_since, self._gripping = math.inf, False
+        self._closing_since, self._gripping, self._halted = math.inf, False, False
 
     def aim_for(self, opening: float) -> None:
         own, opening = self._settings, min(max(opening, 0), self._settings.opening)
@@ -50,14 +51,26 @@ class Gripper:
             goal.command.position, goal.command.max_effort = position, own.effort
         self.server.send(goal)
 
+    def halt(self) -> None:
+        """Fingers that are on their way stay where they are. Those that grip go on gripping."""
+        if (self.failed or not self.settled) and not self.holding():
+            self.server.cancel()
+            self._target, self._closing_since, self._halted = None, math.inf, True
+
+    @property
+    def failed(self) -> bool:
+        """An abort is no failure: that is how some controllers report a stall."""
+        lost = self.server.outcome in (Outcome.UNREACHABLE, Outcome.CANCELLED)
+        return lost and not self.holding()
+
     @property
     def settled(self) -> bool:
-        return self.server.outcome is not None or bool(self.holding())
+        return self._target is None or self.server.outcome is not None or bool(self.holding())
 
     def holding(self) -> bool | None:
         """Whether it was told to close and has stopped short. None until it has been told."""
         if (target := self._target) is None:
-            return None
+            return False if self._halted else None
         joints, latest = self._senses.joints, self._senses.jointed_until
         opening = opening_of(self._settings, joints.at())
         if opening < target + _SHORT_M:
