@@ -60,3 +60,10 @@ def test_an_unknown_room_may_be_one_without_a_name(seen):
     assert {thing.room.name for thing in agent.memory.objects()} == {"room"}
     meant = agent.plan("Put the mug on the cabinet in the dining room").objects["cabinet"]
     assert meant.id == ids["desk"]
+
+
+def test_a_tablet_does_not_make_any_table_do(seen):
+    agent, _ = seen(desk=({"desk": 0.9}, 0.9), sideboard=({"coffee table": 0.9}, 0.9))
+    assert agent.plan("Put the mug on a table").objects["table"]
+    with pytest.raises(InputError, match="several things"):
+        agent.plan("Put a tablet on the table")

@@ -44,6 +44,7 @@ _SPELLINGS = {
     r",? one (?:at a time|by one),?": " ",
     rf"^(?=(?:an?|\d+|{COUNTED}|cold|hot|heated|cooked|chilled|sliced|washed) )": "put ",
     r"\bpickup\b": "pick up",
+    r"\bzero\b": "0",
     r"\b(in|on) to\b": r"\1to",
     r"\bin side\b": "inside",
     r"\bontop\b|\bon (?:the )?top(?= the\b)": "on top of",
@@ -54,6 +55,11 @@ _SPELLINGS = {
 _JOINS = {",", "and", "then", "while", "before", "after", "to"}
 _UNSURE = re.compile(
     r"\b(?:not|never|no|without|except|unless|if|whether|or|until|instead|but)\b|n't\b|\bdont\b"
+)
+_LATER = re.compile(
+    r"\b(?:tomorrow|tonight|later|(?:this|every|in the) (?:morning|afternoon|evening)|every day|"
+    r"at (?:noon|midnight|\w+(?: , \d\d)? ?(?:[ap]m|o'clock)(?<![a-z][ap]m))|"
+    r"in (?:an?|\w+) (?:second|minute|hour)s?(?= *(?:,|$)))\b"
 )
 _BEGINS_AN_OBJECT = re.compile(rf"{DETERMINER}|{PRONOUN}|up|off|down|on")
 _GOES_ON = re.compile(r"(?:back )?(?:in|into|on|onto|to)")
@@ -107,6 +113,9 @@ def _words(instruction: str) -> list[str]:
             f'The instruction has "{word}". Conditions, choices and exceptions are not planned.',
             EXAMPLE,
         )
+    if later := _LATER.search(text):
+        cause = f'The instruction has "{later[0]}". Nothing is planned for another time.'
+        raise InputError(cause, "Give it when it is to be done.")
     return text.split()
 
 

@@ -51,6 +51,8 @@ class _Reader:
         match order.act:
             case "open" | "closed":
                 self._operate(order.rest, order.act)
+            case "turn" if re.search(r"\b(?:on and off|off and (?:back )?on)\b", order.rest):
+                raise InputError(f'"{order}" is two orders.', 'Say "turn it on, then turn it off".')
             case "turn" if switch := _SWITCH.search(order.rest):
                 rest = _SWITCH.sub("", order.rest, count=1).strip()
                 self._operate(rest, "on" if switch[0].strip() == "on" else "off")
@@ -99,6 +101,8 @@ class _Reader:
     def _move(self, order: Order) -> None:
         agenda, (rest, spot) = self.agenda, without_spot(order)
         phrase, places = _parts(rest)
+        if order.verb == "tidy" and not phrase:
+            raise order.refusal("does not say what")
         move = move_of(order, [self._resolved(place) for place in places])
         if not (move.relation or spot or order.act == "take" or order.verb == "move"):
             raise order.refusal("does not say where")

@@ -170,7 +170,8 @@ class Referents:
 
     def is_any(self, name: str) -> bool:
         """Whether any such thing will do, as in "an apple" or "one of the mugs"."""
-        noun = re.escape(Phrase.of(name).noun.split(" with ")[0].split()[-1][:-1])
+        word = Phrase.of(name).noun.split(" with ")[0].split()[-1]
+        noun = rf"(?:{re.escape(word)}(?:e?s)?|{re.escape(word[:-1])}ies)\b"
         some = rf"an?|any|some|another|other|both|all|every|each|\d+|{COUNTED}"
         between = r"(?:of the )?(?:(?!the |and |on |in |to |from )[\w-]+,? ){0,4}"
         return bool(re.search(rf"\b(?:{some}) {between}{noun}", self._instruction))
