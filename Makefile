@@ -26,5 +26,5 @@ rig:
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/pip install --constraint constraints.txt --no-deps gym-pusht
+	$(BIN)/pip install --constraint constraints.txt --no-deps ai2thor gym-pusht
 	touch $@

@@ -17,7 +17,8 @@ from robomem.evaluation.metrics import Share
 from robomem.geometry import Array
 from robomem.memory.habits.model import Check, Habit, HabitConfig
 from robomem.world import TrueObject
-from robomem_sim.home.settings import DEFAULT_START_S, HomeSettings
+from robomem_sim.clock import DEFAULT_START_S
+from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
 
 DAY = 86400

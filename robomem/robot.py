@@ -132,6 +132,14 @@ class Action(Protocol):
         """Stop moving. Does nothing to a command that has ended."""
 
 
+@runtime_checkable
+class Explaining(Protocol):
+    """An action that may say why it failed, in a clause such as "there is no room"."""
+
+    @property
+    def reason(self) -> str | None: ...
+
+
 _Self = TypeVar("_Self", bound="Robot")
 
 
@@ -263,6 +271,10 @@ def note(robot: Robot | None, kind: str, **facts: Any) -> None:
 def streaming(robot: Robot, stream: Stream) -> AbstractContextManager[None]:
     """A robot that has only one way to sense goes on as it is."""
     return robot.streaming(stream) if isinstance(robot, Streaming) else nullcontext()
+
+
+def reason_of(action: Action) -> str | None:
+    return action.reason if isinstance(action, Explaining) else None
 
 
 def verbs_of(robot: Robot) -> frozenset[str]:

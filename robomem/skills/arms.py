@@ -11,6 +11,7 @@ from robomem.geometry import Array, Vector, rigid
 from robomem.memory.holding import Holding
 from robomem.memory.store import Store
 from robomem.planning.tasks.config import ArmConfig
+from robomem.planning.tasks.critic import refused
 from robomem.policy.target import Target
 from robomem.robot import FollowChunk, Interact, Observation, Outcome, note, streaming
 from robomem.skills.motion import Pilot
@@ -49,17 +50,21 @@ class VerbArm:
         return self._holding.is_full if felt is None else felt
 
     def pick(self, words: str, target: Target) -> None:
-        if self._do("pick", target, holding=True):
+        if self._do("pick", target, f"pick up the {words}"):
             carried = self._pilot.in_world(self._pilot.view.eye)
             self._note(carried, holding=True)
 
     def place(self, words: str, target: Target) -> None:
-        self._do("place", target, holding=False)
+        self._do("place", target, f"put the {words} down")
 
-    def _do(self, verb: str, target: Target, holding: bool) -> bool:
-        if done := self._pilot.run(Interact(verb, target.position)) is Outcome.DONE:
-            self._note(target.position, holding)
-        return done
+    def _do(self, verb: str, target: Target, deed: str) -> bool:
+        """A failure that the robot does not explain is left to the critic's look."""
+        outcome = self._pilot.run(Interact(verb, target.position))
+        if outcome is Outcome.DONE:
+            self._note(target.position, holding=verb == "pick")
+        elif self._pilot.reason:
+            raise refused(deed, outcome, self._pilot.reason)
+        return outcome is Outcome.DONE
 
     def _note(self, point: Vector, holding: bool) -> None:
         time = self._pilot.robot.now()

@@ -22,7 +22,7 @@ from robomem.planning.tasks.whereto import Destination
 from robomem.policy.target import Target
 from robomem.robot import Interact, Outcome
 from robomem.skills.approaching import Approach, Work
-from robomem.skills.arms import Arm
+from robomem.skills.arms import Arm, VerbArm
 from robomem.skills.patrol import Patrol
 from robomem.skills.surveying import Survey
 
@@ -35,6 +35,7 @@ class Hands:
     ) -> None:
         self._memory, self._patrol, self._pilot = memory, patrol, patrol.pilot
         self._arm, self._approach, self._config = arm, Approach(patrol, adviser), config
+        self._limits = config.arm.for_verbs() if isinstance(arm, VerbArm) else config.arm
 
     @property
     def holding(self) -> bool:
@@ -54,7 +55,7 @@ class Hands:
         `touch` hears of it just before the arm moves.
         """
         assert self._arm
-        box, arm, holder = self._box(thing), self._config.arm, thing.inside or thing.on
+        box, arm, holder = self._box(thing), self._limits, thing.inside or thing.on
         critic.check_height(thing, box[0, 2] - self._pilot.occupancy.floor_height, arm)
         place = (self._memory.get(holder.id) if holder else None) or thing
         work, aims = Work("pick", thing.label, thing, place), Aims(box.mean(0)[None], np.zeros(1))
@@ -72,7 +73,7 @@ class Hands:
     def place(self, thing: Object, where: Destination) -> bool:
         """False if it sees no room there."""
         assert self._arm
-        size, arm = np.ptp(self._box(thing), axis=0), self._config.arm
+        size, arm = np.ptp(self._box(thing), axis=0), self._limits
         survey = Survey(self._patrol, where, size, arm)
         spots = survey.room()
         self._check_held(thing)
@@ -105,8 +106,7 @@ class Hands:
             aim = _on_the_surface(self._pilot.view, point) if has_door else point
             outcome = self._pilot.run(Interact(step.verb, self._pilot.in_world(aim)))
             if outcome is not Outcome.DONE:
-                why = outcome.value.replace("_", " ")
-                raise Setback(f"I could not {step}: the robot reports {why}")
+                raise critic.refused(str(step), outcome, self._pilot.reason)
             if self._config.critic:
                 self._look(point)
                 critic.check_state(self._scene(), thing, step)

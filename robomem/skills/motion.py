@@ -16,7 +16,7 @@ from robomem.perception.body import BodyConfig, without_body
 from robomem.perception.gate import Attention
 from robomem.planning.occupancy import Occupancy, OccupancyConfig
 from robomem.planning.routes import Routes
-from robomem.robot import Command, LookAt, Navigate, Observation, Outcome, Robot, require
+from robomem.robot import Command, LookAt, Navigate, Observation, Outcome, Robot, reason_of, require
 from robomem.settings import Settings
 from robomem.skills.zones import KeepOut, Zone
 
@@ -56,6 +56,7 @@ class Pilot:
         observation: The latest, as the robot gave it.
         distance: Metres driven so far.
         deadline: On the robot's clock. From then on, commands raise OutOfTime.
+        reason: Why the last command that was sent failed, if the robot has said.
         fixed: Whether the camera can be aimed only by turning the base.
     """
 
@@ -72,6 +73,7 @@ class Pilot:
         self.level_from_world = level_from_world(robot.up)
         self.distance = self._glanced_at = 0.0
         self.deadline: float | None = None
+        self.reason: str | None = None
         self.fixed = self._may_trust = LookAt not in robot.capabilities
         self.keep_out, self.clearance = (
             KeepOut(config.keep_out, robot.up),
@@ -213,7 +215,9 @@ class Pilot:
             action.cancel()  # an error or Ctrl-C must not leave the robot moving
         if self.robot.now() > max(sent, self.observation.time):  # it ended between two pictures
             self.sense()
-        return action.outcome or Outcome.CANCELLED
+        outcome = action.outcome or Outcome.CANCELLED
+        self.reason = reason_of(action)
+        return outcome
 
     def _time_left(self) -> float:
         left = math.inf if self.deadline is None else self.deadline - self.robot.now()

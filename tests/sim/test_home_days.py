@@ -12,8 +12,8 @@ from homes import DAY, HOMES, HOUR, SEEDS, assert_sound, world_of
 
 from robomem.errors import InputError
 from robomem.geometry import rigid
+from robomem_sim.clock import DEFAULT_START_S as START
 from robomem_sim.home.body import Posture
-from robomem_sim.home.settings import DEFAULT_START_S as START
 
 
 def by_id(world):

@@ -10,7 +10,8 @@ from robomem.errors import InputError
 from robomem.geometry import invert, planar_pose, rigid, transform, vector
 from robomem.robot import Drive, LookAt, Navigate, Outcome
 from robomem_sim.home.body import RADIUS_M, Posture
-from robomem_sim.home.motion import Stroke, eased
+from robomem_sim.home.motion import eased
+from robomem_sim.strokes import Stroke
 
 
 @pytest.fixture

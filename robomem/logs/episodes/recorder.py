@@ -30,6 +30,7 @@ from robomem.robot import (
     Robot,
     Stream,
     Wrapped,
+    reason_of,
 )
 
 
@@ -175,8 +176,14 @@ class _Recorded:
 
     @property
     def outcome(self) -> Outcome | None:
-        self._recorder.note("outcome", outcome=(outcome := self._action.outcome))
+        outcome = self._action.outcome
+        why = {"reason": self.reason} if self.reason else {}
+        self._recorder.note("outcome", outcome=outcome, **why)
         return outcome
+
+    @property
+    def reason(self) -> str | None:
+        return reason_of(self._action)
 
     def cancel(self) -> None:
         self._action.cancel()

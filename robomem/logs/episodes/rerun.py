@@ -58,6 +58,7 @@ class Rerun(Robot):
         self._events = episode.events()
         self._next = next(self._events, None)
         self._outcome: Outcome | None = None
+        self.reason: str | None = None
         self._now: float = self._take().time
 
     def next_call(self) -> Event | None:
@@ -75,7 +76,7 @@ class Rerun(Robot):
 
     def send(self, command: Command, *, timeout: float) -> Action:
         self.note("command", **events.command_facts(command), timeout=timeout)
-        self._outcome = None
+        self._outcome = self.reason = None
         self._hear("failure")
         return self
 
@@ -154,6 +155,7 @@ class Rerun(Robot):
                 self._now = event.facts["now"]
             elif event.kind == "outcome":
                 self._outcome = event.facts["outcome"] and Outcome(event.facts["outcome"])
+                self.reason = event.facts.get("reason")
             elif event.kind == "observation":
                 self.latest, self._now = event, max(self._now, event.facts["time"])
         self._passed += 1

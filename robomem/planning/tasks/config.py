@@ -14,6 +14,10 @@ class ArmConfig(Settings):
     """The same, for what it opens, switches or treats. The far end leaves a door room to swing."""
     heights: tuple[float, float] = (0.2, 1.1)
     """Above the floor, of the surfaces that it can work on."""
+    pick_verb_reach: tuple[float, float] = (0.5, 1.3)
+    """In place of `reach`, for a robot that picks and places by verbs of its own."""
+    pick_verb_heights: tuple[float, float] = (-0.1, 2.0)
+    """In place of `heights`, for such a robot."""
     opening: float = Field(0.1, gt=0)
     """Between its open fingers."""
     wrist: float = Field(0.125, ge=0)
@@ -25,11 +29,15 @@ class ArmConfig(Settings):
 
     @model_validator(mode="after")
     def _ranges_rise(self) -> "ArmConfig":
-        for name in ("reach", "verb_reach", "heights"):
+        for name in ("reach", "verb_reach", "heights", "pick_verb_reach", "pick_verb_heights"):
             low, high = getattr(self, name)
-            if not 0 <= low < high:
+            if not low < high or (low < 0 and "reach" in name):
                 raise ValueError(f"{name} must be a least and a greater most")
         return self
+
+    def for_verbs(self) -> "ArmConfig":
+        limits = {"reach": self.pick_verb_reach, "heights": self.pick_verb_heights}
+        return self.model_copy(update=limits)
 
 
 class TaskConfig(Settings):

@@ -12,6 +12,7 @@ from robomem.planning.recall.relations import level_box, relates
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.config import ArmConfig
 from robomem.planning.tasks.steps import Step
+from robomem.robot import Outcome
 
 _STATES = {  # that each verb brings about
     "open": ("open", True, "open"),
@@ -41,6 +42,12 @@ class Setback(Exception):
 
 class Unseen(Setback):
     """A look has not shown a thing, nor that it has gone."""
+
+
+def refused(deed: str, outcome: Outcome, reason: str | None) -> Setback:
+    """For a verb that the robot did not carry out."""
+    why = reason or f"the robot reports {outcome.value.replace('_', ' ')}"
+    return Setback(f"I could not {deed}: {why}")
 
 
 def out_of_grasp(scene: Scene, thing: Object, arm: ArmConfig) -> str | None:

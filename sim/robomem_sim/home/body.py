@@ -8,6 +8,7 @@ import numpy as np
 
 from robomem.geometry import Array, planar_pose, rigid
 from robomem.resources import ASSETS
+from robomem_sim.strokes import Stance
 
 URDF = ASSETS / "robots" / "home.urdf"
 _ROBOT = ElementTree.parse(URDF).getroot()
@@ -25,8 +26,6 @@ def joint_limit(joint: str, kind: str) -> float:
 RADIUS_M = _numbers("link[@name='base']/collision/geometry/cylinder", "radius")[0]
 CAMERA_HEIGHT_M = _numbers("joint[@name='head_pan']/origin", "xyz")[2]
 HEIGHT_M = CAMERA_HEIGHT_M + 0.07  # room for the head at any tilt
-SPEED_M_S = 0.5
-TURN_RAD_S = 1.0
 HEAD_RAD_S = joint_limit("head_pan", "velocity")
 PAN_LIMIT_RAD = joint_limit("head_pan", "upper")
 TILT_LIMITS_RAD = (joint_limit("head_tilt", "lower"), joint_limit("head_tilt", "upper"))
@@ -34,13 +33,9 @@ START_TILT_RAD = math.radians(-20)
 
 
 @dataclass(frozen=True)
-class Posture:
-    """The base's place on the floor, and the head's angles: pan to the left, tilt upwards."""
+class Posture(Stance):
+    """A stance of this robot, whose head starts a little bowed."""
 
-    x: float
-    y: float
-    yaw: float
-    pan: float = 0.0
     tilt: float = START_TILT_RAD
 
     @property
@@ -54,8 +49,3 @@ class Posture:
         right, down, forward = (0, -1, 0), (sin, 0, -cos), (cos, 0, sin)
         head = rigid(np.column_stack([right, down, forward]), (0, 0, CAMERA_HEIGHT_M))
         return np.asarray(planar_pose(self.x, self.y, self.yaw + self.pan) @ head)
-
-
-def wrap(angle: float) -> float:
-    """The same direction, from -pi to pi."""
-    return math.remainder(angle, math.tau)

@@ -5,9 +5,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from robomem.settings import Settings
-
-DEFAULT_START_S = 1_772_442_000.0  # 2026-03-02 09:00 UTC
-LATEST_S = 1e10
+from robomem_sim.clock import LATEST_S
 
 Camera: TypeAlias = Literal["head", "wrist"]
 

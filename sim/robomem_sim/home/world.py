@@ -6,20 +6,20 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from robomem.commands import check_command
-from robomem.errors import InputError
 from robomem.geometry import Array, invert, transform
 from robomem.robot import Action, Command, Drive, FollowChunk, Interact, LookAt, Navigate
 from robomem.world import TrueEvent, TrueObject, TrueRoom, World
+from robomem_sim.clock import DEFAULT_START_S, check_seed, check_wait
 from robomem_sim.home import interactions, motion
 from robomem_sim.home.arm import Arm
 from robomem_sim.home.body import Posture
 from robomem_sim.home.days.household import Household
 from robomem_sim.home.house.builder import build_home
 from robomem_sim.home.localisation import PoseError, Travel
-from robomem_sim.home.motion import Motion, Stroke
 from robomem_sim.home.obstacles import Obstacles
 from robomem_sim.home.scene import Scene
-from robomem_sim.home.settings import DEFAULT_START_S, LATEST_S, HomeSettings
+from robomem_sim.home.settings import HomeSettings
+from robomem_sim.strokes import Motion, Stroke, drive, navigate
 
 AIMING_ROUNDS = 6  # each shrinks a goal's error about a hundredfold
 ARM_STEP_S = 0.25  # the arm's physics takes the base's path as straight for this long
@@ -38,8 +38,7 @@ class HomeWorld(World):
 
     def reset(self, seed: int) -> None:
         """Build the home for this seed, with the robot and the clock at their start."""
-        if seed < 0:
-            raise InputError(f"The seed is {seed}.", "Give a whole number, 0 or more.")
+        check_seed(seed)
         self.halt()
         settings, scrambled = self._settings, self._settings.scramble_names
         # Separate streams, so that how often the robot looks has no bearing on anything else.
@@ -74,11 +73,7 @@ class HomeWorld(World):
 
     def pass_time(self, seconds: float) -> None:
         """Stop the robot and let the clock run. The residents do all that has fallen due."""
-        if not 0 <= seconds < LATEST_S - self.time:
-            raise InputError(
-                f"{seconds} seconds cannot pass.",
-                "Give 0 or more, so that the clock stays under 1e10 seconds since 1970.",
-            )
+        check_wait(self.time, seconds)
         self.halt()
         base = self.posture.x, self.posture.y
         self._household.live(self.time, self.time + seconds, base, self._held)
@@ -126,7 +121,7 @@ class HomeWorld(World):
                 strokes and motion.eased(strokes) if self.arm.gripping else strokes, timeout
             )
         elif isinstance(command, Drive):
-            begun = Motion(motion.drive(command), timeout)
+            begun = Motion(drive(command), timeout)
         elif isinstance(command, LookAt):
             begun = Motion(motion.look_at(self._true_point(command), self.posture), timeout)
         else:
@@ -165,8 +160,8 @@ class HomeWorld(World):
 
     def _move(self, seconds: float) -> None:
         if self._motion and self._motion.outcome is None:
-            self.posture, travel = self._motion.advance(self.posture, seconds, self.obstacles)
-            self._travel += travel
+            self.posture, gone = motion.advance(self._motion, self.posture, seconds, self.obstacles)
+            self._travel += gone
             self._collisions += self._motion.collided
         moved = self.arm.step(self.scene, self.posture, seconds)
         if moved or self.arm.held != self._held:
@@ -181,8 +176,8 @@ class HomeWorld(World):
         goal = np.asarray(command.world_from_base, dtype=float)
         strokes: list[Stroke] | None = None
         for _ in range(AIMING_ROUNDS):
-            travel = sum((stroke.travel(stroke.seconds) for stroke in strokes or ()), self._travel)
-            strokes = motion.navigate(self._pose_error.true(goal, travel), self.posture)
+            travel = sum((motion.travel(s, s.seconds) for s in strokes or ()), self._travel)
+            strokes = navigate(self._pose_error.true(goal, travel), self.posture)
         return strokes
 
     def _true_point(self, command: LookAt | Interact) -> Array:

@@ -6,8 +6,6 @@ import numpy as np
 
 from robomem.errors import InputError
 from robomem.geometry import Array, invert
-from robomem_sim.home import body
-from robomem_sim.home.body import wrap
 from robomem_sim.home.world import HomeWorld
 from robomem_sim.on_ros import incoming, outgoing
 from robomem_sim.on_ros.controller import Controller
@@ -15,6 +13,7 @@ from robomem_sim.on_ros.graph import Goal, Message, Status
 from robomem_sim.on_ros.outgoing import BASE, MAP, ODOM
 from robomem_sim.on_ros.route import route
 from robomem_sim.on_ros.wheels import Wheels
+from robomem_sim.strokes import SPEED_M_S, TURN_RAD_S, wrap
 
 NEAR_M = 0.01  # a place this near is no reason to turn towards it
 ARRIVED_M, ARRIVED_RAD = 0.001, 0.002  # along the way, and in heading
@@ -79,7 +78,7 @@ class Navigator(Controller[Array]):
         if self._there:
             off = wrap(math.atan2(goal[1, 0], goal[0, 0]) - yaw)
             arrived = abs(off) < ARRIVED_RAD
-            return None if arrived else (0.0, _closing(off, body.TURN_RAD_S, turning, seconds))
+            return None if arrived else (0.0, _closing(off, TURN_RAD_S, turning, seconds))
         way = (self._corners[0] if self._corners else goal[:2, 3]) - self._here()
         length, off = math.hypot(*way), wrap(math.atan2(way[1], way[0]) - yaw)
         along, aside = length * math.cos(off), length * math.sin(off)
@@ -92,9 +91,9 @@ class Navigator(Controller[Array]):
             return 0.0, 0.0
         self._driving = self._driving or abs(off) < ARRIVED_RAD
         if not self._driving:
-            return 0.0, _closing(off, body.TURN_RAD_S, turning, seconds)
+            return 0.0, _closing(off, TURN_RAD_S, turning, seconds)
         steering = STEERING_PER_S * math.atan2(aside, max(along, STEERING_M))
-        return _closing(along, body.SPEED_M_S, ahead, seconds), steering
+        return _closing(along, SPEED_M_S, ahead, seconds), steering
 
     def _report(self, goal: Array) -> None:
         now = self._world.time
@@ -107,7 +106,7 @@ class Navigator(Controller[Array]):
             {
                 "current_pose": {"header": outgoing.header(now, MAP), "pose": outgoing.pose(base)},
                 "navigation_time": outgoing.stamp(now - self._started),
-                "estimated_time_remaining": outgoing.stamp(left / body.SPEED_M_S),
+                "estimated_time_remaining": outgoing.stamp(left / SPEED_M_S),
                 "number_of_recoveries": 0,
                 "distance_remaining": left,
             }

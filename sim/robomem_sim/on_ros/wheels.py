@@ -6,13 +6,12 @@ import numpy as np
 
 from robomem.geometry import Array
 from robomem.robot import Drive
-from robomem_sim.home import motion
-from robomem_sim.home.body import Posture, wrap
-from robomem_sim.home.motion import Motion, Stroke
+from robomem_sim.home.body import Posture
 from robomem_sim.home.world import HomeWorld
 from robomem_sim.on_ros import incoming
 from robomem_sim.on_ros.graph import Message, Topic
 from robomem_sim.on_ros.settings import SimRobotSettings
+from robomem_sim.strokes import Motion, Stroke, drive, wrap
 
 SLIP = 0.002  # the share by which odometry overstates distances and turns
 
@@ -55,7 +54,7 @@ class Wheels:
         self.drive(twist.linear.x, twist.angular.z, sent + self._settings.command_timeout - now)
 
     def drive(self, forward: float, turn: float, seconds: float) -> None:
-        (limited,) = motion.drive(Drive(forward, turn, 0))
+        (limited,) = drive(Drive(forward, turn, 0))
         self._wanted = np.array([limited.forward, limited.turn])
         self._until = self._world.time + seconds
 

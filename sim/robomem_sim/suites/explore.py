@@ -15,7 +15,8 @@ from robomem.world import TrueObject
 from robomem_sim.suites.matching import judge_small_things
 
 PATROL_CODE = (
-    *(__name__, "robomem_sim.home", "robomem.perception.view"),
+    *(__name__, "robomem.perception.view"),
+    *(f"robomem_sim.{name}" for name in ("strokes", "home", "engines", "thor", "habitat")),
     *(f"robomem.skills.{name}" for name in ("motion", "patrol")),
     *(f"robomem.planning.{n}" for n in ("occupancy", "relief", "routes", "sights", "viewpoints")),
 )

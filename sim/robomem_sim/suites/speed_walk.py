@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 
 from robomem.geometry import Array, rigid
 from robomem_sim.home import boxes
-from robomem_sim.home.body import wrap
 from robomem_sim.home.scene import Scene
+from robomem_sim.strokes import wrap
 
 RATE = 30  # Hz
 _PACE = 1.0  # m/s, when the camera points where it should

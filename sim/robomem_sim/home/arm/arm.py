@@ -14,8 +14,9 @@ from robomem_sim.home.arm.glide import Glide
 from robomem_sim.home.arm.joints import ARM, ARM_JOINTS, FINGERS, STOWED, apart
 from robomem_sim.home.arm.looks import link_models
 from robomem_sim.home.arm.spheres import body_spheres
-from robomem_sim.home.body import Posture, wrap
+from robomem_sim.home.body import Posture
 from robomem_sim.home.scene import Scene
+from robomem_sim.strokes import wrap
 
 if TYPE_CHECKING:
     from robomem_sim.home.arm.ik import InverseKinematics

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from robomem.geometry import Array
-from robomem_sim.home import body
-from robomem_sim.home.body import Posture, wrap
+from robomem_sim.home.body import Posture
+from robomem_sim.strokes import SPEED_M_S, TURN_RAD_S, wrap
 
 BLEND_S = 0.2
 
@@ -20,9 +20,7 @@ class Glide:
     def __init__(self, start: Posture, speed: Array, end: Posture, seconds: float) -> None:
         change = np.array([end.x - start.x, end.y - start.y, wrap(end.yaw - start.yaw)])
         fastest = 1.01 * seconds
-        if math.hypot(*change[:2]) > body.SPEED_M_S * fastest or (
-            abs(change[2]) > body.TURN_RAD_S * fastest
-        ):
+        if math.hypot(*change[:2]) > SPEED_M_S * fastest or (abs(change[2]) > TURN_RAD_S * fastest):
             change, speed = np.zeros(3), np.zeros(3)
         self._start = np.array([end.x, end.y, end.yaw]) - change
         self._blend_s = min(BLEND_S, seconds)

@@ -11,8 +11,8 @@ from robomem_sim.home.arm import tuning
 from robomem_sim.home.arm.joints import JOINTS
 from robomem_sim.home.arm.kinematics import arm_spec, body_pose
 from robomem_sim.home.arm.surroundings import FIXED, LIMB, TRUNK, Surroundings, within
-from robomem_sim.home.body import wrap
 from robomem_sim.home.scene import Scene
+from robomem_sim.strokes import wrap
 
 REACH_M = 1.15  # from the base's centre, with a thing in the gripper
 MOVING_REACH_M = 0.3  # round a thing that is on the move

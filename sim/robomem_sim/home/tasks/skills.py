@@ -10,12 +10,13 @@ from robomem.policy.target import Target
 from robomem.robot import FollowChunk
 from robomem_sim.home.arm.clearance import Clearance
 from robomem_sim.home.arm.joints import STOWED, with_opening
-from robomem_sim.home.body import Posture, wrap
+from robomem_sim.home.body import Posture
 from robomem_sim.home.scene import Scene, Thing
 from robomem_sim.home.tasks import goals, servo
 from robomem_sim.home.tasks.servo import Goal, Hand
 from robomem_sim.home.tasks.trial import Trial
 from robomem_sim.home.tasks.workshop import Top, looking
+from robomem_sim.strokes import wrap
 
 INSIDE_SHARE = 0.3  # of the trials that are in furniture, if the home has room for one
 _INSIDE_ATTEMPTS = 60

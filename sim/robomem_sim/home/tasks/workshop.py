@@ -14,12 +14,13 @@ from robomem_sim.home.arm.clearance import Clearance
 from robomem_sim.home.arm.ik import InverseKinematics
 from robomem_sim.home.arm.joints import STOWED, with_opening
 from robomem_sim.home.arm.moves import stowed_pose
-from robomem_sim.home.body import CAMERA_HEIGHT_M, TILT_LIMITS_RAD, Posture, wrap
+from robomem_sim.home.body import CAMERA_HEIGHT_M, TILT_LIMITS_RAD, Posture
 from robomem_sim.home.house.builder import build_home
 from robomem_sim.home.robot import HomeRobot
 from robomem_sim.home.scene import Scene, Thing
 from robomem_sim.home.tasks import props, servo
 from robomem_sim.home.tasks.servo import Goal, Hand
+from robomem_sim.strokes import wrap
 
 _EDGE_M = 0.015
 _GAP_M = 0.05  # between the boxes of two things

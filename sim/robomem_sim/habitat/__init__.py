@@ -1,0 +1,1 @@
+"""The Habitat back end."""

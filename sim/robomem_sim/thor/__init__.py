@@ -1,0 +1,1 @@
+"""The AI2-THOR back end."""
