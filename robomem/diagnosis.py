@@ -1,7 +1,7 @@
 """What `robomem doctor` finds.
 
 A robot's package registers a doctor under `robomem.doctors`, by the robot's name: a function that
-takes the robot's options, moves nothing, and gives these.
+takes the robot's options and gives these. It never moves a real robot; a simulator's agent it may.
 """
 
 from dataclasses import dataclass

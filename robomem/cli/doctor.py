@@ -14,12 +14,14 @@ def doctor(
         str | None,
         typer.Option("--robot", metavar="NAME_OR_FILE", help="Check this robot too."),
     ] = None,
-    _: Annotated[bool, typer.Option("--allow-motion", help="Is ignored: nothing moves.")] = False,
+    _: Annotated[
+        bool, typer.Option("--allow-motion", help="Is ignored: no real robot moves.")
+    ] = False,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check the set-up, and say how to fix each fault. Nothing moves."""
+    """Check the set-up, and say how to fix each fault. A real robot is never moved."""
     options.settings(config, overrides, robot_name)
     checks = []
     for check in _checks(robot_name, options.robot_options(overrides)):
