@@ -66,7 +66,8 @@ def inferring(memory: robomem.Memory, robot: Robot) -> Iterator[None]:
 
 def first_stop(sim: Any) -> dict[str, Any]:
     wall = robots.eventually(lambda: robots.stops_sent(sim))[0]
-    return next(command for command in sim.commands() if command["wall"] == wall)
+    stop: dict[str, Any] = next(sent for sent in sim.commands() if sent["wall"] == wall)
+    return stop
 
 
 def in_process(sim: Any, memory: robomem.Memory, trigger: Callable[[Robot], float]) -> float:

@@ -67,7 +67,7 @@ class Agent:
         if self._config.perception == "oracle" and perceiver is None:
             raise InputError(
                 "Oracle perception needs a simulator's truth, which an agent never reads.",
-                "Leave `perception` at 'real', but for `robomem eval questions`.",
+                "Leave `perception` at 'real', but for `robomem eval`.",
             )
         self._rule = rule or load_rule(self._config.questions)
         self._journal = Journal(

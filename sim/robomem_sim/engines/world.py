@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from robomem.geometry import Array
+from robomem.perception.vocabulary import STATES, load_vocabulary
 from robomem.world import TrueEvent, TrueObject, TrueRoom, World
 from robomem_sim.clock import check_seed, check_wait
 from robomem_sim.engines.engine import Engine
@@ -93,7 +94,8 @@ class EngineWorld(World):
         things = self.movable()
         for index in rng.permutation(len(things))[: self._settings.shuffle_moves]:
             self.carry_elsewhere(things[index], rng)
-        states = [(t, state) for t in self.truth() for state in t.state if not t.inside]
+        devices = ((thing, load_vocabulary()[thing.label].device) for thing in self.truth())
+        states = [(t, STATES[kind]) for t, kind in devices if kind and STATES[kind] in t.state]
         if states and rng.random() < self._settings.shuffle_states:
             thing, state = states[rng.integers(len(states))]
             self.engine.set_state(thing.id, state, not thing.state[state])

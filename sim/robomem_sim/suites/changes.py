@@ -18,6 +18,7 @@ from robomem_sim.suites.change_scores import MIN_MOVE, Reported, tally, true_cha
 from robomem_sim.suites.matching import Believed, pair
 from robomem_sim.suites.outlines import outlines
 from robomem_sim.suites.remembering import keep
+from robomem_sim.suites.seeing import agent_config
 from robomem_sim.suites.week import Day, Week
 
 CHECKS = 3  # times in each patrol at which beliefs are noted, the last at its end
@@ -60,9 +61,9 @@ class Changes(Suite):
             beliefs = [_patrol(*day, observe, baseline.objects) for day in _days(week)]
             reported = list(differences([day[-1] for day in beliefs]))
             return score(week.days, beliefs, reported, lambda name: name, episode.details)
-        memory, beliefs = episode.open_memory(), []
+        memory, beliefs = episode.open_memory(config=agent_config(episode)), []
         for day in _days(week):
-            agent = Agent(memory, up=week.up)  # as after a restart
+            agent = Agent(memory, perceiver=week.perceiver, up=week.up)  # as after a restart
             beliefs.append(_patrol(*day, _shown_to(agent), memory.objects))
         reported = [as_reported(change, week.days) for change in memory.changes()]
         values = score(

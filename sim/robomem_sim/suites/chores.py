@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 
 from robomem.perception.vocabulary import Vocabulary
-from robomem_sim.home import boxes
-from robomem_sim.home.scene import Thing
-from robomem_sim.suites import looks
-from robomem_sim.suites.chore_home import ChoreHome
+from robomem.world import TrueObject
+from robomem_sim.suites.chore_place import ChorePlace
 
 KINDS = "simple", "composite", "vague"
 NEXT_TO_M = 0.2  # between two things' boxes
 BACK_M = 0.35  # from where a thing stood
-_ROOMY = 12  # free spots that a top must have
 
 _PUT = ("put {} on {}", "take {} to {}", "move {} to {}", "please bring {} over to {}")
 
@@ -30,7 +28,7 @@ class Chore:
 
     form: str
     says: tuple[str, ...]
-    first: Thing
+    first: TrueObject
     target: str
     is_done: Test
 
@@ -38,14 +36,14 @@ class Chore:
 class Chores:
     """A phrase is true of one thing alone, or else says "a", and then any such thing will do."""
 
-    def __init__(self, home: ChoreHome, vocabulary: Vocabulary, rng: Generator) -> None:
-        self._home, self._world, self._vocabulary, self._rng = home, home.world, vocabulary, rng
-        things = home.movable()
+    def __init__(self, place: ChorePlace, vocabulary: Vocabulary, rng: Generator) -> None:
+        self._place, self._vocabulary, self._rng = place, vocabulary, rng
+        things = place.movable()
         self._things = [things[i] for i in rng.permutation(len(things))]
         self._unique = [t for t in self._things if len(self._covered(t.label)) == 1]
 
     def draw(self, kind: str, number: int) -> Chore | None:
-        """The forms of a kind take turns by `number`. None if the home allows for none."""
+        """The forms of a kind take turns by `number`. None if the place allows for none."""
         forms = {
             "simple": [self._simple],
             "composite": [self._next_to_it, self._there_and_back, self._next_to_the_last],
@@ -79,21 +77,22 @@ class Chores:
 
     def _by_color(self) -> Iterator[Chore]:
         for thing, top, words in self._moves(self._things):
-            color = looks.hue_of(thing.model)
+            color = self._place.hue(thing)
             for kind in (
                 sorted(self._vocabulary[thing.label].kinds - {thing.label}) if color else ()
             ):
-                hues = [looks.hue_of(other.model) for other in self._covered(kind)]
+                hues = [self._place.hue(other) for other in self._covered(kind)]
                 if hues.count(color) == 1:
                     says = (self._put(f"the {color} {kind}", words),)
                     yield Chore("color", says, thing, top.id, self._on(top.id, thing))
 
     def _to_its_usual_place(self) -> Iterator[Chore]:
         for thing in self._unique:
-            usual = self._home.usual.get(thing.id, thing.on)
-            if usual and usual != thing.on and self._has_room(thing, self._now(usual)):
+            usual = self._place.usual.get(thing.id, thing.on)
+            top = self._place.now(usual) if usual and usual != thing.on else None
+            if top and self._place.has_room(thing, top):
                 says = (f"put {_the(thing)} where it usually is",)
-                yield Chore("usual place", says, thing, usual, self._on(usual, thing))
+                yield Chore("usual place", says, thing, top.id, self._on(top.id, thing))
 
     def _it(self) -> Iterator[Chore]:
         for thing, top, words in self._moves(self._unique):
@@ -110,63 +109,63 @@ class Chores:
                 )
                 yield Chore("moved earlier", says, thing, top.id, self._on(last.id, thing))
 
-    def _pairs(self) -> Iterator[tuple[Thing, Thing, Thing, str, Test]]:
+    def _pairs(self) -> Iterator[tuple[TrueObject, TrueObject, TrueObject, str, Test]]:
         for first, top, words in self._moves(self._unique):
             for second in self._unique:
-                if second is not first and second.on != top.id and self._has_room(second, top, 3):
+                if (
+                    second is not first
+                    and second.on != top.id
+                    and self._place.has_room(second, top, 3)
+                ):
                     yield first, second, top, words, self._side_by_side(first, second, top)
 
-    def _moves(self, things: list[Thing]) -> Iterator[tuple[Thing, Thing, str]]:
+    def _moves(self, things: list[TrueObject]) -> Iterator[tuple[TrueObject, TrueObject, str]]:
         """A thing, another top with room for it, and the words for that top."""
-        tops = self._home.tops()
+        tops = self._place.tops()
         for thing in things:
             for top in [tops[i] for i in self._rng.permutation(len(tops))]:
                 alike = self._covered(top.label)
                 words = _the(top) + f" in the {top.room}" * (len(alike) > 1)
                 clear = sum(other.room == top.room for other in alike) == 1
-                if clear and top.id != thing.on and self._has_room(thing, top):
+                if clear and top.id != thing.on and self._place.has_room(thing, top):
                     yield thing, top, words
-
-    def _has_room(self, thing: Thing, top: Thing, times: int = 1) -> bool:
-        return len(self._home.spots(thing, top)) >= times * _ROOMY
 
     def _put(self, thing: str, top: str) -> str:
         """To take a thing "to" a cupboard may be to put it in."""
         form = _PUT[self._rng.integers(len(_PUT))]
         return (_PUT[0] if "cabinet" in top or "drawers" in top else form).format(thing, top)
 
-    def _covered(self, words: str) -> list[Thing]:
+    def _covered(self, words: str) -> list[TrueObject]:
         """All that the words are true of, in the open or not."""
-        things = self._world.scene.things
+        things = self._place.things()
         return [t for t in things if t.label == words or self._vocabulary.covers(words, t.label)]
 
-    def _now(self, thing_id: str) -> Thing:
-        return self._world.scene.by_id[thing_id]
-
-    def _on(self, top: str, *things: Thing) -> Test:
+    def _on(self, top: str, *things: TrueObject) -> Test:
         return lambda _: any(self._stands_on(thing, top) for thing in things)
 
-    def _stands_on(self, thing: Thing, top: str | None) -> bool:
-        return self._now(thing.id).on == top and thing.id != self._world.arm.held
+    def _stands_on(self, thing: TrueObject, top: str | None) -> bool:
+        now = self._place.now(thing.id)
+        return now is not None and now.on == top and thing.id != self._place.held()
 
-    def _side_by_side(self, first: Thing, second: Thing, top: Thing) -> Test:
+    def _side_by_side(self, first: TrueObject, second: TrueObject, top: TrueObject) -> Test:
         def test(_: float) -> bool:
-            gap = boxes.gaps(self._now(first.id).bounds[None], self._now(second.id).bounds[None])
-            return (
-                all(self._stands_on(t, top.id) for t in (first, second)) and gap.item() < NEXT_TO_M
-            )
+            a, b = (self._place.now(thing.id) for thing in (first, second))
+            if not (a and b and self._stands_on(a, top.id) and self._stands_on(b, top.id)):
+                return False
+            apart = np.abs(np.subtract(a.position, b.position)) - np.add(a.size, b.size) / 2
+            return bool(apart.max() < NEXT_TO_M)
 
         return test
 
-    def _been_and_back(self, thing: Thing, top: Thing) -> Test:
+    def _been_and_back(self, thing: TrueObject, top: TrueObject) -> Test:
         """Back is where the robot took it from, which a disturbance may have changed."""
 
         def test(began: float) -> bool:
-            events = self._world.events(began, math.inf)
+            events = self._place.robot.world.events(began, math.inf)
             moves = [(e.old, e.new) for e in events if e.id == thing.id and e.old and e.new]
             been = [(old, new) for old, new in moves if new.on == top.id and old.on != top.id]
-            now = self._now(thing.id).truth
-            return any(
+            now = self._place.now(thing.id)
+            return now is not None and any(
                 self._stands_on(thing, old.on) and math.dist(old.position, now.position) < BACK_M
                 for old, _ in been[:1]
             )
@@ -174,7 +173,7 @@ class Chores:
         return test
 
 
-def _the(thing: Thing) -> str:
+def _the(thing: TrueObject) -> str:
     return f"the {thing.label}"
 
 

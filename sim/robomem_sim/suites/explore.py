@@ -8,11 +8,15 @@ from robomem.agent import Agent
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.history import Record
 from robomem.evaluation.metrics import Mean, Share, Total
+from robomem.evaluation.oracle import true_outlines
 from robomem.evaluation.suite import OURS, Suite, Variant
+from robomem.frame import Frame
+from robomem.perception.gate import Attention
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.world import TrueObject
 from robomem_sim.suites.matching import judge_small_things
+from robomem_sim.suites.seeing import Showing, agent_config
 
 PATROL_CODE = (
     *(__name__, "robomem.perception.view"),
@@ -45,13 +49,14 @@ class Explore(Suite):
         history = episode.history(
             "patrol",
             lambda record: _patrol(episode, record),
-            settings=[config.driving, config.occupancy, config.sights],
+            settings=[config.driving, config.occupancy, config.sights, config.perception],
             code=PATROL_CODE,
         )
-        notes, memory = history.notes, episode.open_memory()
-        agent = Agent(memory, up=notes["up"])
-        for frame, note in history:
-            agent.observe(frame, attention=note["attention"])
+        notes, memory = history.notes, episode.open_memory(config=agent_config(episode))
+        showing = Showing(episode)
+        agent = Agent(memory, perceiver=showing.perceiver, up=notes["up"])
+        for frame, attention in showing.of(history):
+            agent.observe(frame, attention=attention)
         seconds = episode.clock() - began
         truth = [TrueObject(**thing) for thing in notes["truth"]]
         verdict = judge_small_things(truth, memory.objects(), memory.vocabulary)
@@ -68,7 +73,12 @@ class Explore(Suite):
 
 def _patrol(episode: Episode, record: Record) -> dict[str, Any]:
     robot, config = episode.connect(), episode.config
-    pilot = Pilot(robot, record, config.driving, config.occupancy)
+
+    def remember(frame: Frame, /, *, attention: Attention) -> None:
+        outlines = true_outlines(robot) if config.perception == "oracle" else []
+        record(frame, attention=attention, true=outlines)
+
+    pilot = Pilot(robot, remember, config.driving, config.occupancy)
     patrolled = Patrol(pilot, config.sights).run()
     mapped = pilot.occupancy.open_floor()[pilot.occupancy.cells(robot.world.reachable_floor())]
     return {

@@ -8,7 +8,7 @@ import numpy as np
 
 from robomem.agent import Agent
 from robomem.evaluation.episode import Episode
-from robomem.evaluation.oracle import Oracle, true_outlines
+from robomem.evaluation.oracle import true_outlines
 from robomem.evaluation.suite import OURS, Suite, Variant
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.planning.language import parse
@@ -25,7 +25,8 @@ from robomem_sim.suites.quiz import Question, Quiz
 from robomem_sim.suites.quiz_rules import LastSeen, Threshold
 from robomem_sim.suites.quiz_scores import METRICS, Mark, Ways, mark, score
 from robomem_sim.suites.quiz_truth import Moment, Truths
-from robomem_sim.suites.remembering import agent_config, remember
+from robomem_sim.suites.remembering import remember
+from robomem_sim.suites.seeing import agent_config, perceiver_of
 from robomem_sim.suites.week import Week
 
 _HOUR, _DAY = 3600.0, 86400.0
@@ -113,8 +114,7 @@ class Respondent:
     def __init__(self, episode: Episode, robot: SimulatedRobot, now: float) -> None:
         self._episode, self._robot, self._now = episode, robot, now
         self._config = agent_config(episode)
-        real = self._config.perception == "real"
-        self._perceiver = None if real else Oracle(lambda: true_outlines(robot))
+        self._perceiver = perceiver_of(episode, lambda: true_outlines(robot))
 
     def with_memory(self, file: bytes, question: str, rule: Rule | None) -> Answer:
         (self._episode.scratch / "asked.db").write_bytes(file)

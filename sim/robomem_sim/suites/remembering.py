@@ -4,11 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from robomem.agent import Agent
-from robomem.config import Config
 from robomem.evaluation.episode import Episode
-from robomem.evaluation.oracle import Oracle, TrueOutline
 from robomem.memory.config import MemoryConfig
 from robomem.memory.memory import Memory
+from robomem_sim.suites.seeing import agent_config
 from robomem_sim.suites.week import CODE, Week
 
 _MAPPING = "agent", "anchoring", "looking", "mapper", "memory", "models", "perception"
@@ -16,16 +15,12 @@ MAPPING_CODE = tuple(f"robomem.{name}" for name in _MAPPING)
 
 
 def remember(episode: Episode, week: Week) -> bytes:
-    config, outlines = agent_config(episode), list[TrueOutline]()
-    oracle = Oracle(lambda: outlines) if config.perception == "oracle" else None
-
     def watch() -> Memory:
-        memory, agent, day = episode.open_memory("week", config), None, None
-        for frame, note in week.history:
-            if agent is None or note["day"] != day:  # as after a restart
-                agent, day = Agent(memory, perceiver=oracle, up=week.up), note["day"]
-            outlines[:] = note["true"]
-            agent.observe(frame, attention=note["attention"])
+        memory = episode.open_memory("week", agent_config(episode))
+        for frames in week.patrols():
+            agent = Agent(memory, perceiver=week.perceiver, up=week.up)  # as after a restart
+            for frame, attention in frames:
+                agent.observe(frame, attention=attention)
         return memory
 
     return keep(episode, week, watch)
@@ -42,10 +37,3 @@ def keep(episode: Episode, week: Week, watch: Callable[[], Memory]) -> bytes:
     seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
     code = *CODE, *MAPPING_CODE
     return episode.kept_file("week's memory", write, settings=[week.settings, seeing], code=code)
-
-
-def agent_config(episode: Episode) -> Config:
-    """The episode's settings, with an oracle's labels kept as they are."""
-    config = episode.config
-    trusting = config.labels.model_copy(update={"trust_detector": True})
-    return config if config.perception == "real" else config.model_copy(update={"labels": trusting})

@@ -11,18 +11,23 @@ from robomem.agent import Agent
 from robomem.errors import InputError
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.metrics import Mean, Share
+from robomem.evaluation.oracle import true_outlines
 from robomem.evaluation.suite import OURS, Suite, Variant
 from robomem.memory.config import MemoryConfig
-from robomem.memory.memory import Memory
 from robomem.perception.vocabulary import load_vocabulary
-from robomem_sim.home.arm import Arm
+from robomem.robot import verbs_of
+from robomem.world import SimulatedRobot
+from robomem_sim.engines.robot import EngineRobot
 from robomem_sim.home.house.builder import ROOM_COUNTS
 from robomem_sim.home.robot import HomeRobot
-from robomem_sim.suites.chore_home import PATROLS, ChoreHome
+from robomem_sim.suites.chore_engine import ChoreEngine
+from robomem_sim.suites.chore_home import ChoreHome
+from robomem_sim.suites.chore_place import PATROLS, ChorePlace
 from robomem_sim.suites.chores import KINDS, Chore, Chores
 from robomem_sim.suites.explore import PATROL_CODE
-from robomem_sim.suites.mishaps import MISHAPS, Mishap
+from robomem_sim.suites.mishaps import Mishap
 from robomem_sim.suites.remembering import MAPPING_CODE
+from robomem_sim.suites.seeing import agent_config, perceiver_of
 
 PER_HOME = 10  # seeds in a row share a home, since its patrols cost as much as five instructions
 _BETWEEN_S = 600.0  # between two attempts
@@ -58,17 +63,19 @@ class Tasks(Suite):
         episode = replace(episode, seed=block * PER_HOME + block % len(ROOM_COUNTS))
         if not options.get("forgetful"):
             (episode.scratch / "memory.db").write_bytes(_remember(episode))
-        robot, kind, turn = _connect(episode), KINDS[seed % 3], seed // 3
-        home, rng = ChoreHome(robot), np.random.default_rng([seed, 9])
-        home.begin_chores()
-        chore = Chores(home, load_vocabulary(episode.config.vocabulary), rng).draw(kind, turn)
+        place, kind, turn = _connect(episode), KINDS[seed % 3], seed // 3
+        rng = np.random.default_rng([seed, 9])
+        place.begin_chores()
+        chore = Chores(place, load_vocabulary(episode.config.vocabulary), rng).draw(kind, turn)
         if chore is None:
             return dict.fromkeys(metric.name for metric in self.metrics)
-        mishap = str(rng.choice(MISHAPS)) if (seed + turn + turn // 3) % 3 == 0 else None
+        disturbed = place.mishaps and (seed + turn + turn // 3) % 3 == 0
+        mishap = str(rng.choice(place.mishaps)) if disturbed else None
         episode.details.update(kind=kind, form=chore.form, says=chore.says, mishap=mishap)
-        sitting = _Sitting(episode, robot, episode.open_memory(), home, chore, mishap, seed)
+        sitting = _Sitting(episode, place, chore, mishap, seed)
+        sitting.prepare()
         first = sitting.attempt()
-        second = sitting.attempt() if options.get("again") else None
+        second = sitting.attempt() if options.get("again") and sitting.prepare() else None
         episode.details["attempts"] = [vars(each) for each in (first, second) if each]
         won = int(first.done), 1
         return {
@@ -94,35 +101,29 @@ class _Attempt:
 
 
 class _Sitting:
-    """Each attempt finds the home and the robot as the first did."""
-
     def __init__(
-        self,
-        episode: Episode,
-        robot: HomeRobot,
-        memory: Memory,
-        home: ChoreHome,
-        chore: Chore,
-        mishap: str | None,
-        seed: int,
+        self, episode: Episode, place: ChorePlace, chore: Chore, mishap: str | None, seed: int
     ) -> None:
-        self._robot, self._memory, self._home, self._chore = robot, memory, home, chore
-        self._mishap, self._seed, self._policy = mishap, seed, episode.policy("home")
-        self._scene, self._posture = robot.world.scene, robot.world.posture
+        self._place, self._chore, self._mishap, self._seed = place, chore, mishap, seed
+        self._memory = episode.open_memory(config=agent_config(episode))
+        self._perceiver = perceiver_of(episode, lambda: true_outlines(place.robot))
+        self._policy = None if "pick" in verbs_of(place.robot) else episode.policy("home")
+
+    def prepare(self) -> bool:
+        """Whether the place and the robot are as they were before any attempt."""
+        self._place.robot.world.pass_time(_BETWEEN_S)
+        return self._place.restore(self._chore.first)
 
     def attempt(self) -> _Attempt:
-        world, attempt = self._robot.world, _Attempt([])
-        world.pass_time(_BETWEEN_S)
-        world.scene, world.posture, world.arm = self._scene, self._posture, Arm()
-        world.displace({self._chore.first.id: self._chore.first.world_from_model})
-        rng, began = np.random.default_rng([self._seed, 10]), world.time
-        mishap = Mishap(self._mishap, self._home, self._chore, rng) if self._mishap else None
-        agent = Agent(self._memory, self._robot, policy=self._policy)
+        robot, attempt = self._place.robot, _Attempt([])
+        rng, began = np.random.default_rng([self._seed, 10]), robot.now()
+        mishap = Mishap(self._mishap, self._place, self._chore, rng) if self._mishap else None
+        agent = Agent(self._memory, robot, perceiver=self._perceiver, policy=self._policy)
         for words in self._chore.says:
             attempt.steps.append(f"> {words}")
-            world.meddler = None if words.endswith("?") else mishap
+            self._place.before_each_step(None if words.endswith("?") else mishap)
             self._say(agent, words, attempt)
-        world.meddler = None
+        self._place.before_each_step(None)
         attempt.done = bool(self._chore.is_done(began))
         attempt.disturbed = bool(mishap and mishap.happened)
         return attempt
@@ -147,23 +148,31 @@ class _Sitting:
 
 def _remember(episode: Episode) -> bytes:
     """The memory that the patrols leave, which all of a home's instructions start from."""
-    config = episode.config
+    config = agent_config(episode)
 
     def patrol() -> Path:
-        with _connect(episode) as robot, episode.open_memory("patrols") as memory:
-            home = ChoreHome(robot)
+        place = _connect(episode)
+        perceiver = perceiver_of(episode, lambda: true_outlines(place.robot))
+        with place.robot, episode.open_memory("patrols", config) as memory:
             for day in range(PATROLS):
-                home.begin_patrol(day)
-                Agent(memory, robot).patrol()
+                place.begin_patrol(day)
+                Agent(memory, place.robot, perceiver=perceiver).patrol()
             return memory.path
 
-    names = *MemoryConfig.model_fields, "driving", "occupancy", "sights"
-    code = *PATROL_CODE, *MAPPING_CODE, ChoreHome.__module__
+    names = *MemoryConfig.model_fields, "driving", "occupancy", "sights", "perception"
+    code = (
+        *PATROL_CODE,
+        *MAPPING_CODE,
+        *(c.__module__ for c in (ChorePlace, ChoreHome, ChoreEngine)),
+    )
     settings = {name: getattr(config, name) for name in names}
     return episode.kept_file("patrols' memory", patrol, settings=settings, code=code)
 
 
-def _connect(episode: Episode) -> HomeRobot:
-    if not isinstance(robot := episode.connect(), HomeRobot):
-        raise InputError("The instructions are set up in the built-in home.", "Leave out --robot.")
-    return robot
+def _connect(episode: Episode) -> ChorePlace:
+    robot: SimulatedRobot = episode.connect()
+    if isinstance(robot, HomeRobot):
+        return ChoreHome(robot, episode.seed)
+    if isinstance(robot, EngineRobot):
+        return ChoreEngine(robot, episode.seed)
+    return ChorePlace(robot, episode.seed)

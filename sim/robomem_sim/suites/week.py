@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from robomem.errors import InputError
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.history import History, Record
 from robomem.evaluation.oracle import true_outlines
@@ -16,6 +17,7 @@ from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.world import Masking, TrueObject
 from robomem_sim.suites.explore import PATROL_CODE
+from robomem_sim.suites.seeing import Showing
 
 DAYS = 7
 _HOURS = 9.0, 23.0  # between which a patrol starts
@@ -39,6 +41,10 @@ class Week:
         self.history: History = episode.history(
             "week", self._patrol, settings=self.settings, code=CODE
         )
+        self._showing = Showing(episode)
+        self.perceiver = self._showing.perceiver
+        if self.perceiver and not self.history.notes["masks"]:
+            raise InputError("The robot gives no true masks.", "Set perception to 'real'.")
         self.up = self.history.notes["up"]
         self.metres: float = self.history.notes["metres"]  # of a patrol
         self.days = [
@@ -48,14 +54,15 @@ class Week:
 
     def patrols(self) -> Iterator[Iterator[tuple[Frame, Attention]]]:
         for _, frames in groupby(self.history, lambda entry: entry[1]["day"]):
-            yield ((frame, note["attention"]) for frame, note in frames)
+            yield self._showing.of(frames)
 
     def _patrol(self, record: Record) -> dict[str, Any]:
         robot, config = self._episode.connect(), self._episode.base_config
         days: list[dict[str, Any]] = []
+        masks = isinstance(robot, Masking)
 
         def remember(frame: Frame, /, *, attention: Attention) -> None:
-            seen = isinstance(robot, Masking) and (attention != "glance" or not days[-1]["frames"])
+            seen = masks and (attention != "glance" or not days[-1]["frames"])
             record(
                 frame, attention=attention, day=len(days), true=true_outlines(robot) if seen else []
             )
@@ -71,4 +78,4 @@ class Week:
             days.append({"start": robot.now(), "frames": 0, "truth": truth})
             pilot.sense()
             Patrol(pilot, config.sights).run()
-        return {"up": robot.up, "days": days, "metres": pilot.distance / DAYS}
+        return {"up": robot.up, "days": days, "metres": pilot.distance / DAYS, "masks": masks}
