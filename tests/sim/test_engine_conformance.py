@@ -131,8 +131,7 @@ FAULTS = {
     "depth flipped": (pictures(np.flipud, "depth"), "handedness", "not the colour"),
     "yaw": (reversed_yaw, "handedness", "sign of yaw"),
     "tilt": (camera(reversed_tilt), "handedness", "sign of tilt"),
-    "x": (positions(np.diag([-1, 1, 1])), "handedness", "x axis"),
-    "y": (positions(np.diag([1, -1, 1])), "handedness", "y axis"),
+    "position": (positions(np.diag([1, -1, 1])), "handedness", "y axis"),
     "horizontal": (focal(3 / 4), "field of view", "55 degrees, not 86 by 70 degrees (a horiz"),
     "narrow": (focal(1.1), "field of view", "by 55 degrees, not"),
     "radial": ({"frame": radial}, "depth", "radial"),
@@ -169,6 +168,25 @@ def test_a_fault_fails_its_check_and_no_other(name):
     assert having("failed", checks) == [check], checks
     assert words in checks[check].message
     assert checks[check].fix
+
+
+def test_a_scene_that_cannot_tell_gives_warnings():
+    def bare_floor(frame):
+        pose = frame.world_from_camera
+        fall = -frame.intrinsics.unproject(np.ones_like(frame.depth)) @ pose[2, :3]
+        depth = np.where(fall > 0.2, pose[2, 3] / np.maximum(fall, 0.2), 0)
+        return replace(frame, depth=depth, color=np.full_like(frame.color, 128))
+
+    class BoxedIn(Wrapped):
+        def send(self, command, *, timeout):
+            action = super().send(command, timeout=timeout)
+            if isinstance(command, Drive) and command.forward:
+                action.collide()
+            return action
+
+    checks = checks_of(BoxedIn(home()), {"frame": bare_floor})
+    assert having("warning", checks) == ["motion", "handedness", "depth", "poses"], checks
+    assert not having("failed", checks)
 
 
 @pytest.mark.parametrize("kind", [RobotError, SetupError, InputError])

@@ -218,6 +218,7 @@ class _Verdict:
 
     def __init__(self, tour: _Tour) -> None:
         self._tour = tour
+        self._floors: dict[Reading, Floor | None] = {}
         self._views = views = Views(tour.frames, [base[2, 3] for base in tour.bases], tour.pairs)
         self._told, fitted = views.fit(Reading()), views.explain()
         if np.asarray(tour.frames[0].world_from_camera)[2, 3] < tour.bases[0][2, 3]:
@@ -225,18 +226,19 @@ class _Verdict:
         # Some readings fit the views equally. In one, a ceiling is the floor; in another, depths
         # are long, not steps short. The floor decides.
         twins = [fitted]
-        if fitted.mirrors & {"rows", "tilt"}:
+        if len(fitted.mirrors & {"rows", "tilt"}) == 1:
             twins = [fitted, fitted.mirrored("rows", "tilt")]
             twins.sort(key=lambda twin: "rows" in twin.mirrors)
         if fitted.scale != 1:
             twins += [replace(twin, scale=1) for twin in twins]
         grounded = [twin for twin in twins if self._grounded(twin)]
         self.reading = (grounded or twins)[0]
-        self._either = len({twin.mirrors for twin in grounded}) > 1
+        self._either = len({twin.mirrors for twin in grounded or twins}) > 1
         self._fitted, self._fit = fitted, views.fit(fitted)
         plausible = grounded or self._fit.misfit < _EXPLAINED * self._told.misfit
         if not (self._fit.agrees and plausible):
             self.reading, self._fitted, self._fit = Reading(), Reading(), self._told
+            self._either = False
         # A rival that fits clearly better shows that something is off, even if not what it says.
         self._agrees = self._fit.agrees and not views.fit(fitted).beats(self._fit)
         self._colors = views.colors(self._fitted)
@@ -292,9 +294,9 @@ class _Verdict:
         return self._doubt(name, rivals) or passed(name, found)
 
     def depth(self) -> Check:
-        name, reading = "depth", self.reading
+        name, reading, times = "depth", self.reading, float(f"{self.reading.scale:.3g}")
         claims = ["depth is radial (along each ray), not planar"] * reading.radial
-        claims += [f"depth reads {reading.scale:.3g} times the true one"] * (reading.scale != 1)
+        claims += [f"depth reads {times:g} times the true one"] * (reading.scale != 1)
         if claims:
             return self._named(name, " and ".join(claims))
         rivals = {"depth is radial": replace(self._fitted, radial=True)}
@@ -358,7 +360,10 @@ class _Verdict:
         return None
 
     def _floor(self, reading: Reading) -> Floor | None:
-        return self._views.floor(reading, self._tour.path, self._tour.robot.radius)
+        if reading not in self._floors:
+            tour = self._tour
+            self._floors[reading] = self._views.floor(reading, tour.path, tour.robot.radius)
+        return self._floors[reading]
 
     def _grounded(self, reading: Reading) -> bool:
         floor = self._floor(reading)

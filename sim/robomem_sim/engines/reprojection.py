@@ -166,6 +166,8 @@ class Views:
         """The reading that fits best, with no fault that does not clearly earn its place."""
         plain = best = Reading()
         for _ in range(_FAULTS):
+            if self.fit(best).misfit <= _MARGIN:
+                break
             rival = min(self._rivals(best), key=lambda each: self.fit(each).misfit)
             if not self.fit(rival).beats(self.fit(best)):
                 break
