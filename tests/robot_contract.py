@@ -319,7 +319,7 @@ class RobotContract:
 
     def test_interact_says_what_is_out_of_reach(self, robot):
         needs(robot, Interact)
-        action = robot.send(Interact("open", (500, 500, 500)), timeout=TIMEOUT_S)
+        action = robot.send(Interact(min(robot.verbs), (500, 500, 500)), timeout=TIMEOUT_S)
         finish(robot, action)
         assert action.outcome is Outcome.UNREACHABLE
 

@@ -9,7 +9,7 @@ import pytest
 
 import robomem
 from robomem import Goal, InputError, RobotError
-from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, labelled, open_memory
+from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, labelled, open_memory
 from stage_robot import Handy, distance_to
 
 
@@ -102,6 +102,33 @@ def test_what_is_so_already_is_checked_and_left(wake):
     assert agent.do("Put the mug on the desk").success
     assert robot.done == []
     assert labelled(agent.memory, "mug")[0].last_seen.timestamp() > robot.now() - 60
+
+
+def test_what_should_be_so_already_and_cannot_be_seen_is_sought(wake):
+    screen = Block("wall", MUG.base, (0.2, 0.2, 0.3))
+    agent, robot = wake((DESK, SIDEBOARD, screen, MUG.at(-1.4, 0.3, 0.6)))
+    assert agent.do("Put the mug on the desk").success
+    assert stands_on(robot.block("mug"), DESK)
+
+
+def test_a_thing_in_a_container_without_a_door_is_picked_all_the_same(tmp_path):
+    shelves = DESK, Block("desk", (1.8, 0, 0.7), (0.1, 1.3, 0.7))
+    robot = Handy((*shelves, SIDEBOARD, MUG))
+    robot.fumbles = lambda _, command: command.verb == "open"
+    words = tmp_path / "words.yaml"
+    words.write_text("- {things: [desk], role: furniture, devices: {container: [desk]}}")
+    with open_memory(tmp_path / "home.db", vocabulary=words) as memory:
+        (agent := robomem.Agent(memory, robot)).patrol()
+        assert labelled(memory, "mug")[0].inside
+        assert agent.do("Put the mug on the sideboard").success
+    assert [verb for verb, _ in robot.done] == ["open", "open", "pick", "place"]
+
+
+def test_a_robots_own_reason_is_passed_on(wake, monkeypatch):
+    agent, robot = wake()
+    robot.fumbles = lambda *_: True
+    monkeypatch.setattr("stage_robot.Running.reason", "it is stuck", raising=False)
+    assert "I could not pick up the mug: it is stuck" in agent.do("Bring me the mug").summary
 
 
 def test_a_failed_grasp_is_tried_again_from_another_side(wake):

@@ -23,7 +23,7 @@ from robomem.skills.finding import Finder
 from robomem.skills.handling import Hands
 from robomem.skills.motion import Pilot
 
-_CLOSINGS = 2
+_OPENINGS = _CLOSINGS = 2
 _OTHERS = 2  # things that are given up for another, in one errand
 _UNKNOWN = "thing that I hold"
 
@@ -39,6 +39,8 @@ class _Errand:
     ajar: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
     passed_over: int = 0
+    doorless: bool = False
+    """Whether what the memory took for its container has failed to open, so may be none."""
     touched: list[Object] = field(default_factory=list)
     """The thing where the gripper met it, and the places where it was to be set down."""
 
@@ -116,6 +118,9 @@ class Errands:
             if setback.final or spent:
                 self._wind_up(job, worked=False)
                 raise setback
+            if step.skill == "open" and step.object == self._situation.shut_in:
+                job.doorless = job.setbacks["open"] >= _OPENINGS
+                self._situation.shut_in = None if job.doorless else step.object
             self._replans += 1
         self._wind_up(job, worked=True)
         return self._object(job.name)
@@ -156,7 +161,8 @@ class Errands:
 
     def _may_be_shut_in(self, job: _Errand, thing: Object, *, sure: bool) -> bool:
         """If so, the next plan opens its container. If `sure`, an open one is trusted to be so."""
-        container = self._memory.get(thing.inside.id) if thing.inside and not job.ajar else None
+        inside = None if job.ajar or job.doorless else thing.inside
+        container = self._memory.get(inside.id) if inside else None
         if container is None or (sure and container.state.get("open")):
             return False
         self._situation.shut_in = container.label
@@ -255,7 +261,11 @@ class Errands:
         else:
             met = False
         if met:
-            self._hands.confirm(thing, self._began)
+            try:
+                self._hands.confirm(thing, self._began)
+            except Unseen:
+                self._referents.miss(thing, self._pilot.robot.now())
+                raise
             self._note_doubt(job, job.name, thing)
         return met
 

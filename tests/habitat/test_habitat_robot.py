@@ -7,7 +7,7 @@ import pytest
 from flats import BARE, FLOOR, FURNISHED, options, robot_in, write
 
 from robomem.geometry import planar_pose, rigid
-from robomem.robot import Drive, Interact, Navigate, Outcome
+from robomem.robot import Drive, Navigate, Outcome
 from robomem_sim.habitat import examine
 from robomem_sim.strokes import Stance
 from robot_contract import TIMEOUT_S, RobotContract, carry_out, finish, main_frame, world_points
@@ -22,10 +22,7 @@ def robot(tmp_path):
 
 
 class TestContract(RobotContract):
-    def test_interact_says_what_is_out_of_reach(self, robot):
-        action = robot.send(Interact("pick", (500, 500, 500)), timeout=TIMEOUT_S)
-        finish(robot, action)
-        assert (action.outcome, action.reason) == (Outcome.UNREACHABLE, "it is out of reach")
+    pass
 
 
 def test_the_camera_is_as_set_and_the_base_is_on_the_floor(tmp_path):

@@ -60,14 +60,13 @@ def apply(robot, verb, point):
 def go_to(robot, point, distance=0.9, towards=None):
     """Stand at about that distance, on the side nearest `towards`, and look."""
     floor = robot.world.reachable_floor()
-    for room in robot.world.rooms():
-        low, high = np.min(room.outline, axis=0), np.max(room.outline, axis=0)
-        if ((low < point[:2]) & (point[:2] < high)).all():
-            floor = floor[((low < floor) & (floor < high)).all(axis=1)]
     ring = floor[np.abs(np.linalg.norm(floor - point[:2], axis=1) - distance) < 0.1]
-    x, y = ring[np.linalg.norm(ring - (towards or (0, 0)), axis=1).argmin()]
-    robot.world.engine.teleport(Stance(x, y, 0))
-    carry_out(robot, LookAt(vector(point)))
+    for x, y in ring[np.argsort(np.linalg.norm(ring - (towards or (0, 0)), axis=1))][::3]:
+        robot.world.engine.teleport(Stance(x, y, 0))
+        seen = world_points(main_frame(carry_out(robot, LookAt(vector(point)))))
+        if np.linalg.norm(seen - point, axis=1).min() < 0.12:
+            return
+    pytest.fail("the point cannot be seen")
 
 
 def take(robot, thing):
