@@ -162,9 +162,8 @@ class Patrol:
 
     def _look_round(self) -> str:
         looks = sum(1 for _ in self.looks())
-        here = self.pilot.in_world(
-            np.append(self.pilot.position, self.pilot.occupancy.floor_height)
-        )
+        pilot = self.pilot
+        here = pilot.in_world(np.append(pilot.position, pilot.occupancy.floor_height))
         return "At ({:.1f}, {:.1f}, {:.1f}): {} looks.".format(*here, looks)
 
     def _look(self, attention: Attention) -> None:

@@ -12,10 +12,10 @@ pytestmark = pytest.mark.habitat
 FLAT = {
     "stage": flats.STAGE,
     "objects": [
-        flats.body("table", (0.6, 0.7, 1.2), 0, 0, -1.2, yaw=90),
-        flats.body("desk", (0.6, 0.7, 1.2), 2.6, 0, -1),
+        flats.body("nightstand", (0.6, 0.7, 1.2), 0, 0, -1.2, yaw=90),
+        flats.body("desk", (0.6, 0.7, 1.2), 1.4, 0, 0),
         flats.body("mug", (0.14, 0.18, 0.14), -0.3, 0.7, -1.05),
-        flats.body("book", (0.12, 0.24, 0.18), 2.5, 0.7, -1),
+        flats.body("book", (0.12, 0.24, 0.18), 1.3, 0.7, 0),
     ],
 }
 CONFIG = {"perception": "oracle", "models": {"embedder": "stage:Palette", "detector": None}}

@@ -127,6 +127,7 @@ class Chores:
                 alike = self._covered(top.label)
                 words = _the(top) + f" in the {top.room}" * (len(alike) > 1)
                 clear = sum(other.room == top.room for other in alike) == 1
+                clear &= len(alike) == 1 or top.room is not None
                 if clear and top.id != thing.on and self._place.has_room(thing, top):
                     yield thing, top, words
 
