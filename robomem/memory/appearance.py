@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from robomem.geometry import Array, Vector, level_from_world
+from robomem.memory.blobs import decode_embedding, decode_pose
 from robomem.memory.pictures import decode_picture
 from robomem.memory.store import Store
 from robomem.models import Embedder
@@ -48,7 +49,7 @@ def color_of(store: Store, embedded: Array, object_id: str) -> dict[str, float]:
     measured = np.array([json.loads(row["color"])[:3] for row in rows])
     shades = (cv2.cvtColor(np.array([rgb], "u1"), cv2.COLOR_RGB2Lab) for rgb in _SHADES.values())
     logits = np.array([-color_gap(measured[:, None], lab).min(1).mean() / _NAT for lab in shades])
-    vectors = np.array([np.frombuffer(row["vector"], "<f2") for row in rows], "f4")
+    vectors = np.array([decode_embedding(row["vector"]) for row in rows], "f4")
     logits += _TRUST * (embedded @ vectors.T).mean(axis=1)
     chances = np.exp(logits - logits.max())
     return dict(zip(COLORS, (chances / chances.sum()).tolist(), strict=True))
@@ -77,7 +78,7 @@ def pictures_of(
 
 def best_eye(store: Store, object_id: str, up: Vector) -> Array:
     """Where the camera stood for its best view in its latest place, in the level frame."""
-    pose = np.frombuffer(store.value(_BEST_POSE, object_id), "<f8").reshape(4, 4)
+    pose = decode_pose(store.value(_BEST_POSE, object_id))
     return np.asarray(level_from_world(up) @ pose)[:3, 3]
 
 

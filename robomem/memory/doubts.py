@@ -4,10 +4,9 @@ import json
 import math
 from dataclasses import astuple
 
-import numpy as np
-
 from robomem.frame import Intrinsics
 from robomem.memory import pictures, visits
+from robomem.memory.blobs import decode_pose, encode_pose
 from robomem.memory.fit import Scan
 from robomem.memory.store import Store
 
@@ -36,7 +35,7 @@ class Doubts:
         return [
             Scan(
                 row["time"],
-                np.frombuffer(row["pose"], "<f8").reshape(4, 4),
+                decode_pose(row["pose"]),
                 Intrinsics(*json.loads(row["intrinsics"])),
                 pictures.decode_depth(row["depth"]),
                 self._max_range,
@@ -58,7 +57,7 @@ class Doubts:
                     visit=visit.id,
                     frames=frames,
                     time=scan.time,
-                    pose=scan.level_from_camera.astype("<f8").tobytes(),
+                    pose=encode_pose(scan.level_from_camera),
                     intrinsics=json.dumps([float(value) for value in astuple(scan.intrinsics)]),
                     depth=pictures.encode_depth(scan.depth),
                 )

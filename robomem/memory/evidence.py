@@ -8,6 +8,7 @@ import numpy as np
 
 from robomem.geometry import Array, transform
 from robomem.memory import pictures
+from robomem.memory.blobs import encode_embedding, encode_points
 from robomem.memory.store import Store
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ def add_sighting(
     store: Store, stamp: Stamp, track: str, segment: "Segment", camera_from_level: Array
 ) -> int:
     description = segment.description
-    millimetres = np.rint(transform(camera_from_level, segment.points) * 1000)
     sighting = store.insert(
         "sightings",
         ingest=stamp.ingest,
@@ -44,7 +44,7 @@ def add_sighting(
         contrast=round(segment.contrast, 1),
         stands=segment.stands,
         labels=description and json.dumps(description.labels),
-        points=millimetres.clip(-32767, 32767).astype("<i2").tobytes(),
+        points=encode_points(transform(camera_from_level, segment.points)),
     )
     if description:
         store.insert(
@@ -52,7 +52,7 @@ def add_sighting(
             sighting=sighting,
             model=store.setting("embedder"),
             baseline=description.baseline,
-            vector=description.embedding.astype("<f2").tobytes(),
+            vector=encode_embedding(description.embedding),
         )
     return sighting
 

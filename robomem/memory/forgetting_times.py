@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from robomem.geometry import invert, rigid
 from robomem.memory import chains, edits, erasing, veils
+from robomem.memory.blobs import decode_pose
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.store import Store
 from robomem.memory.visits import latest_time
@@ -104,7 +105,7 @@ def _retie_runs(store: Store, span: dict[str, float]) -> None:
 
 
 def _retie_waypoints(store: Store, old: str, old_pose: bytes, new: str, new_pose: bytes) -> None:
-    before, after = (np.frombuffer(pose, "<f8").reshape(4, 4) for pose in (old_pose, new_pose))
+    before, after = decode_pose(old_pose), decode_pose(new_pose)
     for ingest, stored in store.rows("SELECT ingest, pose FROM waypoints WHERE keyframe = ?", old):
         position, turn = np.frombuffer(stored, "<f4").astype(float).reshape(2, 3)
         pose = invert(after) @ before @ rigid(Rotation.from_rotvec(turn).as_matrix(), position)

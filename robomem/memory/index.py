@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 
 from robomem.geometry import Array
+from robomem.memory.blobs import decode_embedding
 from robomem.memory.store import Store
 from robomem.memory.vectors import Sketch
 
@@ -129,7 +130,7 @@ class Index:
         views = self._store.rows(_VIEWS, self._model, json.dumps(numbers))
         owners = np.searchsorted(numbers, [view["number"] for view in views])
         votes = json.loads("[" + ",".join(track["votes"] for track in tracks) + "]")
-        vectors = np.frombuffer(b"".join(view["vector"] for view in views), "<f2")
+        vectors = decode_embedding(b"".join(view["vector"] for view in views))
         return Block(
             np.array(numbers),
             self._places([track["label"] for track in tracks]),

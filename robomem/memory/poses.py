@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from robomem.errors import InputError
 from robomem.geometry import Array, invert
 from robomem.memory import visits
+from robomem.memory.blobs import decode_pose, encode_pose
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.jumps import Jump
@@ -44,7 +45,7 @@ def listed(store: Store, zone: tzinfo) -> list[KeyframePose]:
             row["id"],
             to_datetime(row["time"], zone),
             row["camera"],
-            _matrix(row["pose"]),
+            decode_pose(row["pose"]).copy(),
         )
         for row in _keyframes(store)
     ]
@@ -68,7 +69,9 @@ def follow(
         " (SELECT id FROM keyframes WHERE visit = ? AND ingest <= ?)",
         *(jump.time, visit.id, jump.last),
     )
-    Revision(store, conclusions, config).apply({r["id"]: motion @ _matrix(r["pose"]) for r in rows})
+    Revision(store, conclusions, config).apply(
+        {r["id"]: motion @ decode_pose(r["pose"]) for r in rows}
+    )
     visits.begin(store, visit)
     store.insert(
         "jumps",
@@ -77,7 +80,7 @@ def follow(
         time=jump.time,
         first=jump.first,
         last=jump.last,
-        motion=motion.astype("<f8").tobytes(),
+        motion=encode_pose(motion),
     )
 
 
@@ -93,7 +96,7 @@ def correct(
     """Apply a user's correction to the keyframes of a time and camera, and count them."""
     rows = _keyframes(store)
     chosen = [r for r in rows if span[0] <= r["time"] <= span[1] and camera in (None, r["camera"])]
-    poses = {row["id"]: _matrix(row["pose"]) for row in rows}
+    poses = {row["id"]: decode_pose(row["pose"]) for row in rows}
     if isinstance(correction, Mapping):
         up = conclusions.keyframes.level_from_world[2, :3]
         given = match(correction, chosen, poses, up, zone)
@@ -117,7 +120,7 @@ def correct(
             "Check its times and camera against Memory.keyframes().",
         )
     poses |= given
-    changed = [row for row in rows if not np.allclose(poses[row["id"]], _matrix(row["pose"]))]
+    changed = [row for row in rows if not np.allclose(poses[row["id"]], decode_pose(row["pose"]))]
     Revision(store, conclusions, config).apply({row["id"]: poses[row["id"]] for row in changed})
     return len(given)
 
@@ -142,14 +145,10 @@ def _overrule(
             if row["visit"] == jump["visit"] and row["ingest"] > jump["last"]
         ]
         if is_meant(*(sum(side) / max(len(side), 1) for side in (old, new))):
-            back = invert(_matrix(jump["motion"]))
+            back = invert(decode_pose(jump["motion"]))
             poses.update({row["id"]: back @ poses[row["id"]] for row in moved})
             store.rows("DELETE FROM jumps WHERE ingest = ?", jump["ingest"])
 
 
 def _keyframes(store: Store) -> list[sqlite3.Row]:
     return store.rows("SELECT id, ingest, visit, time, camera, pose FROM keyframes ORDER BY ingest")
-
-
-def _matrix(stored: bytes) -> Array:
-    return np.frombuffer(stored, "<f8").reshape(4, 4).copy()

@@ -5,11 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from robomem.errors import InputError
 from robomem.geometry import Array, transform
 from robomem.memory import pictures
+from robomem.memory.blobs import decode_points, encode_embedding
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
 from robomem.memory.keyframes import level_pose
@@ -74,18 +73,21 @@ def embed(
             f"memory with --set models.embedder={models.embedder_name}",
         )
     describer = Describer(models, conclusions.tracks.vocabulary, config.labels)
+
+    def embedded(row: sqlite3.Row, vector: Array, labels: str) -> tuple[int, float, bytes, str]:
+        return row["id"], describer.baseline(vector), encode_embedding(vector), labels
+
     rows = []
     for batch in _batches(store):
         vectors = models.embedder.embed_images([pictures.decode_picture(r["jpeg"]) for r in batch])
         for row, vector in zip(batch, vectors, strict=True):
             labels = _labels(describer, conclusions.keyframes.level_from_world, row, vector)
-            rows.append((row["id"], describer.baseline(vector), _packed(vector), labels))
+            rows.append(embedded(row, vector, labels))
     crops, names = len(rows), sorted({row["label"] for row in bare})
     if names:
         texts = dict(zip(names, models.embedder.embed_texts([*map(caption, names)]), strict=True))
         for row in bare:
-            vector = texts[row["label"]]
-            rows.append((row["id"], describer.baseline(vector), _packed(vector), row["labels"]))
+            rows.append(embedded(row, texts[row["label"]], row["labels"]))
     return Views(rows, crops, objects)
 
 
@@ -115,12 +117,8 @@ def _batches(store: Store) -> Iterator[list[sqlite3.Row]]:
 def _labels(describer: Describer, level_from_world: Array, row: sqlite3.Row, vector: Array) -> str:
     if list(json.loads(row["labels"])) == [row["detector_label"]]:
         return str(row["labels"])  # it came with the user's own detection, and was never voted on
-    points = np.frombuffer(row["points"], "<i2").reshape(-1, 3) / 1000
+    points = decode_points(row["points"])
     size = extent(transform(level_pose(level_from_world, row["pose"]), points))
     cut_off = sides_cut_off(json.loads(row["box"]), row["width"], row["height"]) > 0
     detected = row["detector_label"], row["detector_score"]
     return json.dumps(describer.labels(vector, size, cut_off, bool(row["stands"]), *detected))
-
-
-def _packed(vector: Array) -> bytes:
-    return vector.astype("<f2").tobytes()

@@ -8,6 +8,7 @@ import numpy as np
 from robomem.geometry import Array, invert, transform
 from robomem.memory import chains, evidence, stays
 from robomem.memory.absence import Verdict
+from robomem.memory.blobs import decode_pose
 from robomem.memory.checking import Checker
 from robomem.memory.conclusions import Conclusions
 from robomem.memory.config import MemoryConfig
@@ -37,7 +38,7 @@ class Revision:
         ingest, level = store.next_ingest(), conclusions.keyframes.level_from_world
         for keyframe, pose in poses.items():
             old = store.value("SELECT pose FROM keyframes WHERE id = ?", keyframe)
-            motion = pose @ np.linalg.inv(np.frombuffer(old, "<f8").reshape(4, 4))
+            motion = pose @ np.linalg.inv(decode_pose(old))
             self._motions[keyframe] = level @ motion @ invert(level)
             conclusions.keyframes.move(keyframe, pose)
         conclusions.forget_cache()

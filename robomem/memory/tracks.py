@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from robomem.detection import Box
 from robomem.geometry import Array, invert, transform
 from robomem.memory import chains, shapes
+from robomem.memory.blobs import decode_embedding, decode_points
 from robomem.memory.keyframes import level_pose
 from robomem.memory.stays import FOREVER
 from robomem.memory.store import Store
@@ -251,7 +252,7 @@ class Tracks:
         )
 
     def _cloud(self, row: sqlite3.Row) -> shapes.Cloud:
-        points = np.frombuffer(row["points"], "<i2").reshape(-1, 3) / 1000
+        points = decode_points(row["points"])
         return shapes.Cloud(transform(self._pose(row), points), row["quality"], row["stands"])
 
     def _pose(self, row: sqlite3.Row) -> Array:
@@ -298,7 +299,7 @@ def _looks(
 ) -> Looks:
     colors = [json.loads(row["color"]) for row in best[:_COLORED] + latest]
     return Looks(
-        np.array([np.frombuffer(row["vector"], "<f2") for row in described], "f4"),
+        np.array([decode_embedding(row["vector"]) for row in described], "f4"),
         np.array([color[:3] for color in colors]),
         np.array([color[-3:] for color in colors]),
     )

@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from robomem.geometry import Array, invert, transform
 from robomem.memory import evidence, painting
 from robomem.memory.absence import AbsenceConfig
+from robomem.memory.blobs import decode_pose
 from robomem.memory.edits import EditConfig
 from robomem.memory.painting import Bounds
 from robomem.memory.stays import Stay
@@ -173,4 +174,4 @@ def _read(store: Store, level_from_world: Array) -> list[Veil]:
 
 
 def _pose(stored: bytes | None) -> Array:
-    return np.eye(4) if stored is None else np.frombuffer(stored, "<f8").reshape(4, 4)
+    return np.eye(4) if stored is None else decode_pose(stored)

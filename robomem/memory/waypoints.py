@@ -9,6 +9,7 @@ import numpy as np
 
 from robomem.frame import Intrinsics
 from robomem.geometry import Array, invert, rigid, transform
+from robomem.memory.blobs import decode_pose
 from robomem.memory.evidence import Stamp
 from robomem.memory.store import Store
 from robomem.perception.view import View
@@ -72,7 +73,7 @@ class Waypoints:
                     stamp.time,
                 )
                 return
-        pose = invert(np.frombuffer(anchor, "<f8").reshape(4, 4)) @ view.world_from_camera
+        pose = invert(decode_pose(anchor)) @ view.world_from_camera
         lens = view.intrinsics.scaled(_SHAPE[1] / view.shape[1], _SHAPE[0] / view.shape[0])
         depth = cv2.resize(view.depth, _SHAPE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
@@ -118,9 +119,7 @@ class Waypoints:
                 row["keyframe"],
                 row["first"],
                 row["last"],
-                self._level_from_world
-                @ np.frombuffer(row["anchor"], "<f8").reshape(4, 4)
-                @ rigid(turn, pose[:3]),
+                self._level_from_world @ decode_pose(row["anchor"]) @ rigid(turn, pose[:3]),
                 Intrinsics(*np.frombuffer(row["lens"], "<f4").tolist()),
                 np.frombuffer(row["depth"], np.uint8).reshape(_SHAPE) * _UNIT,
                 Calm(row["calm"]),

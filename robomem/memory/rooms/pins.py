@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from robomem.geometry import Array, Vector, invert, transform, vector
+from robomem.memory.blobs import decode_pose, decode_poses
 from robomem.memory.store import Store
 
 Table: TypeAlias = Literal["room_ids", "room_names"]
@@ -18,8 +19,7 @@ class Pinner:
 
     def __init__(self, store: Store) -> None:
         self._up, self._rows = store.setting("up"), store.rows(_POSES)
-        poses = b"".join(row["pose"] for row in self._rows)
-        self._poses = np.frombuffer(poses, "<f8").reshape(-1, 4, 4)
+        self._poses = decode_poses(row["pose"] for row in self._rows)
         self._eyes = self._poses[:, :3, 3].T.copy()
 
     def above(self, floor_point: Array | Vector) -> dict[str, str]:
@@ -37,7 +37,7 @@ def follow_keyframes(store: Store, table: Table) -> None:
     """Bring the pins' positions up to date with the poses."""
     sql = f"SELECT pin.id, point, pose FROM {table} AS pin JOIN keyframes AS k ON k.id = keyframe"
     for pin, point, pose in store.rows(sql):
-        position = transform(np.frombuffer(pose, "<f8").reshape(4, 4), np.array(json.loads(point)))
+        position = transform(decode_pose(pose), np.array(json.loads(point)))
         store.update(table, pin, {"position": to_json(position)})
 
 

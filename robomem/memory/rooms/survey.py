@@ -9,6 +9,7 @@ import numpy as np
 
 from robomem.frame import Intrinsics
 from robomem.geometry import Array
+from robomem.memory.blobs import decode_poses
 from robomem.memory.keyframes import Keyframes, level_pose
 from robomem.memory.pictures import decode_depth
 from robomem.memory.rooms.config import RoomConfig
@@ -34,7 +35,7 @@ def survey(store: Store, keyframes: Keyframes, config: RoomConfig) -> list[Store
     """From the top down."""
     level = keyframes.level_from_world
     rows = store.rows("SELECT id, time, pose FROM keyframes ORDER BY time, id")
-    poses = level @ np.frombuffer(b"".join(row["pose"] for row in rows), "<f8").reshape(-1, 4, 4)
+    poses = level @ decode_poses(row["pose"] for row in rows)
     # Later waypoints are left out, so that the result changes only when the keyframes do.
     until = rows[-1]["time"] if rows else 0
     waypoints = Waypoints(store, level).between(0, until, config.max_waypoints)
