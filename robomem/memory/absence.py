@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array
 from robomem.memory.tracks import Track
 from robomem.perception.colors import WELL_LIT, color_gap
 from robomem.perception.view import View
@@ -60,8 +60,7 @@ def look_for(
     Each point is met, seen through, hidden or unknown. Hidden and unknown points count for neither,
     so an occlusion or a hole in the depth never makes a thing absent.
     """
-    local = transform(invert(view.level_from_camera), track.points)
-    rows, columns, inside = view.intrinsics.project(local, view.shape)
+    local, rows, columns, inside = view.project(track.points)
     z, depth = local[:, 2], view.depth[rows, columns]
     judged = inside & (depth > 0) & (z < view.config.max_range)
     if not judged.any():

@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array
 from robomem.memory.tracks import Track
 from robomem.perception.colors import color_gap, gap_in_any_light
 from robomem.perception.segments import Segment
@@ -191,7 +191,6 @@ def _turn(track: Track, eye: Array) -> float:
 
 
 def _in_sight(view: View, points: Array, slack: float) -> Array:
-    local = transform(invert(view.level_from_camera), points)
-    rows, columns, inside = view.intrinsics.project(local, view.shape)
+    local, rows, columns, inside = view.project(points)
     unhidden: Array = view.depth[rows, columns] > local[:, 2] - slack
     return inside & view.valid[rows, columns] & unhidden

@@ -100,8 +100,7 @@ def check(store: Store, view: View, config: AbsenceConfig) -> None:
     for veil in _in_view(store, view):
         if veil.gone_at is not None or view.frame.time <= veil.last_seen:
             continue
-        local = transform(invert(view.level_from_camera), veil.points)
-        rows, columns, inside = view.intrinsics.project(local, view.shape)
+        local, rows, columns, inside = view.project(veil.points)
         z, depth = local[:, 2], view.depth[rows, columns]
         slack = config.tolerance * (1 + z) + veil.spacing / 2
         judged = inside & (depth > 0) & (z < view.config.max_range)

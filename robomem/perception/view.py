@@ -10,7 +10,7 @@ from pydantic import Field
 from robomem.detection import Detection
 from robomem.errors import InputError
 from robomem.frame import Frame, Intrinsics
-from robomem.geometry import Array, Vector, level_from_world, rigid
+from robomem.geometry import Array, Vector, invert, level_from_world, rigid, transform
 from robomem.settings import Settings
 
 BLANK = 128  # the grey that is painted over what a picture must not show
@@ -56,6 +56,12 @@ class View:
     def to_grid(self, image: Array) -> Array:
         """Sample an image of any size at the grid's cells."""
         return cv2.resize(image, self.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def project(self, points: Array) -> tuple[Array, Array, Array, Array]:
+        """Of points (N, 3): each in the camera frame, its row and column, and whether in view."""
+        local = transform(invert(self.level_from_camera), points)
+        rows, columns, inside = self.intrinsics.project(local, self.shape)
+        return local, rows, columns, inside
 
     def upright(self, detection: Detection) -> Detection:
         """A detection in the frame as it was given, moved to the upright picture."""

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from robomem.frame import Frame
-from robomem.geometry import Array, Vector, invert, transform
+from robomem.geometry import Array, Vector
 from robomem.perception.regions import grown
 from robomem.perception.view import View, ViewConfig
 from robomem.settings import Settings
@@ -175,8 +175,7 @@ class Occupancy:
 
 def _depths(view: View, points: Array, image: Array) -> tuple[Array, Array]:
     """Each point's own depth, and what a depth image holds there: 0 if it is out of view."""
-    local = transform(invert(view.level_from_camera), points)
-    rows, columns, inside = view.intrinsics.project(local, view.shape)
+    local, rows, columns, inside = view.project(points)
     return local[:, 2], image[rows, columns] * inside
 
 

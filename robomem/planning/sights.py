@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.ndimage import binary_dilation
 from scipy.spatial.distance import cdist
 
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array
 from robomem.perception.gate import Attention
 from robomem.perception.view import View
 from robomem.planning.occupancy import Occupancy
@@ -161,8 +161,7 @@ class Sights:
 
     def _shown(self, patches: Patches, view: View, attention: Attention) -> Array:
         """By the look's own depth, and a little more leniently than looks are planned."""
-        local = transform(invert(view.level_from_camera), patches.points + _ABOVE)
-        rows, columns, inside = view.intrinsics.project(local, view.shape)
+        local, rows, columns, inside = view.project(patches.points + _ABOVE)
         depth = view.depth[rows, columns]
         shown = inside & ((depth == 0) | (depth > local[:, 2] - _OWN_DEPTH))
         shown &= np.linalg.norm(local, axis=1) < 1.15 * self._ranges(patches)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robomem.geometry import Array, invert, transform
+from robomem.geometry import Array
 from robomem.perception.view import View
 
 _SLACK = 0.04  # metres that a pose error and the spacing of a track's points add to depth's noise
@@ -36,9 +36,8 @@ class Sight:
     """
 
     def __init__(self, view: View, points: Array) -> None:
-        self._local = transform(invert(view.level_from_camera), points)
         self._frame = view.frame
-        self.rows, self.columns, self.inside = view.intrinsics.project(self._local, view.shape)
+        self._local, self.rows, self.columns, self.inside = view.project(points)
         z, depth = self._local[:, 2], view.depth[self.rows, self.columns]
         self.distance = float(np.median(np.linalg.norm(self._local, axis=1)))
         self.slack = slack = _SLACK + view.config.noise_growth * self.distance**2
