@@ -14,7 +14,6 @@ from robomem.memory.objects import Object
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language.query import ANYTHING, Mention, Query
 from robomem.planning.recall.odds import is_same_place, likeliest, staying
-from robomem.planning.recall.relations import level_box
 from robomem.planning.recall.scene import Scene
 
 RoomPriors: TypeAlias = Callable[[str], Mapping[str, float]]
@@ -143,10 +142,10 @@ class Beliefs:
 
     def _is_furniture(self, mention: Mention) -> bool:
         vocabulary = self._scene.memory.vocabulary
-        return vocabulary[vocabulary.noun(mention.words) or "thing"].role == "furniture"
+        return vocabulary[vocabulary.noun(mention.words) or ANYTHING].role == "furniture"
 
     def _spot(self, thing: Object, chance: float) -> Site:
-        low, high = self._box(thing)
+        low, high = self._scene.box(thing)
         found = 0.0 if thing.inside else self._config.found_in_place  # no door is opened
         site = Site(self._scene.place_and_room(thing), (low + high) / 2, chance, found, thing)
         memory = self._scene.memory
@@ -155,7 +154,7 @@ class Beliefs:
         return replace(site, point=np.append(site.point[:2], high[2]))
 
     def _parts(self, top: Object, chance: float) -> Iterator[Site]:
-        low, high = self._box(top)
+        low, high = self._scene.box(top)
         along = (high - low) * (np.arange(3) == np.argmax((high - low)[:2]))
         middle, parts = np.append((low + high)[:2] / 2, high[2]), math.ceil(along.max() / _REACH)
         for part in range(parts):
@@ -170,7 +169,3 @@ class Beliefs:
     def _staleness(self, thing: Object) -> float:
         age = max(0, self._scene.at - thing.last_checked.timestamp())
         return -0.5 * math.expm1(-age / _UNSETTLED)
-
-    def _box(self, thing: Object) -> tuple[Array, Array]:
-        assert self._scene.memory.up, "it holds objects"
-        return level_box(thing, self._scene.memory.up)

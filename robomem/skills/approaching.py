@@ -93,7 +93,7 @@ class Approach:
         pilot, occupancy, start = self._pilot, self._pilot.occupancy, self._pilot.position
         base = pilot.observation.world_from_base
         assert base is not None
-        ways, ahead = np.linspace(0, wanted, 12), (pilot.level_from_world @ base)[:2, 0]
+        ways, ahead = np.linspace(0, wanted, 12), pilot.heading
         room = occupancy.distance_from(occupancy.blocked)[
             occupancy.cells(start + ways[:, None] * ahead)
         ]

@@ -25,7 +25,7 @@ STATES = {
     "on": ("on", True),
     "off": ("on", False),
 }
-_STATE_WORDS = {meaning: word for word, meaning in STATES.items()}
+STATE_WORDS = {meaning: word for word, meaning in STATES.items()}
 
 
 class Facts:
@@ -120,7 +120,7 @@ class Facts:
         read = read if query.of else read[:1]
         if query.of == "any":
             read = [thing for thing in read if thing.state[name] == wanted] or read
-        words = [_STATE_WORDS[name, thing.state[name]] for thing in read]
+        words = [STATE_WORDS[name, thing.state[name]] for thing in read]
         told = joined(f"{self._it_is(t)} {w}" for t, w in zip(read, words, strict=True))
         if query.either:
             return self._scene.about(read, f"{told}.", words[0], trust(read[0]))

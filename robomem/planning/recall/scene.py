@@ -48,8 +48,7 @@ class Scene:
         loaded, memory = {thing.on.id for thing in self.objects if thing.on}, self.memory
 
         def is_top(thing: Object) -> bool:
-            assert memory.up, "it holds objects"
-            low, high = level_box(thing, memory.up)
+            low, high = self.box(thing)
             flat = any(memory.vocabulary.covers(kind, thing.label) for kind in ("table", "cabinet"))
             return (flat or thing.id in loaded) and not thing.on and high[2] - low[2] < _HIGHEST
 
@@ -121,6 +120,11 @@ class Scene:
 
     def colors(self, thing: Object) -> dict[str, float]:
         return color_of(self.memory.store, self._embedded_colors, thing.id)
+
+    def box(self, thing: Object) -> tuple[Array, Array]:
+        """Its least and greatest corners in the level frame."""
+        assert self.memory.up, "it holds objects"
+        return level_box(thing, self.memory.up)
 
     def points(self, thing: Object) -> Array:
         """Its remembered shape in the level frame, built anew from its sightings at each call."""

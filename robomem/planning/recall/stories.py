@@ -19,7 +19,7 @@ from robomem.planning.recall.answer import (
     trust,
     unknown,
 )
-from robomem.planning.recall.facts import STATES
+from robomem.planning.recall.facts import STATE_WORDS, STATES
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
 
@@ -113,8 +113,7 @@ class Stories:
         old, new = (self._scene.place(_at(change.object, e)) for e in (change.from_, change.to))
         if isinstance(change.to, dict):
             ((name, value),) = change.to.items()
-            words = {meaning: word for word, meaning in STATES.items()}
-            now = words.get((name, value), "held" if value else "let go")
+            now = STATE_WORDS.get((name, value), "held" if value else "let go")
             return f"{called(change.object)} was found {now}"
         start, end = (re.sub(r"^(?:on|in|at) ", "", place) for place in (old, new))
         moved = f"moved from {start} to {end}" if old != new else f"moved {new}"

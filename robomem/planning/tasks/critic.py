@@ -8,7 +8,7 @@ from robomem.memory.graph import gap
 from robomem.memory.objects import Object
 from robomem.perception.view import View
 from robomem.planning.recall.answer import called
-from robomem.planning.recall.relations import level_box, relates
+from robomem.planning.recall.relations import relates
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.config import ArmConfig
 from robomem.planning.tasks.steps import Step
@@ -115,5 +115,5 @@ def is_there(scene: Scene, thing: Object, relation: str, target: Object) -> bool
         return relates(thing, "on" if relation == "on" else "in", [target], up)
     if scene.memory.vocabulary[target.label].role != "thing":
         return relates(thing, "near", [target], up)
-    level = abs(level_box(thing, up)[0][2] - level_box(target, up)[0][2]) < _ASTRAY
+    level = abs(scene.box(thing)[0][2] - scene.box(target)[0][2]) < _ASTRAY
     return level and thing.id != target.id and gap(thing, target) < _BESIDE

@@ -10,7 +10,6 @@ from robomem.geometry import Array
 from robomem.memory.graph import NEAR, gap
 from robomem.memory.objects import Object
 from robomem.planning.recall.odds import seen_at
-from robomem.planning.recall.relations import level_box
 from robomem.planning.recall.scene import Scene
 from robomem.planning.recall.timeline import Timeline
 from robomem.planning.tasks.lexicon import shuts
@@ -45,7 +44,7 @@ class Destination:
 
 
 def on_or_in(scene: Scene, relation: str, target: Object) -> Destination:
-    low, high = _box(scene, target)
+    low, high = scene.box(target)
     if scene.memory.vocabulary[target.label].role == "thing":
         bottom = low[2] + 0.01 if relation == "in" else high[2]
         return Destination(target, low, high, np.append((low + high)[:2] / 2, bottom), True)
@@ -59,18 +58,18 @@ def beside(scene: Scene, target: Object) -> list[Destination]:
     if scene.memory.vocabulary[target.label].role == "thing":
         return [at(scene, target)]
     tops = [top for top in scene.tops if top.id != target.id and gap(top, target) < 2 * NEAR]
-    return nearest_tops(scene, np.mean(_box(scene, target), axis=0), tops)
+    return nearest_tops(scene, np.mean(scene.box(target), axis=0), tops)
 
 
 def at(scene: Scene, thing: Object) -> Destination:
     """Where an object stands or once stood, on the same furniture."""
-    low, high = _box(scene, thing)
+    low, high = scene.box(thing)
     foot = np.append((low + high)[:2] / 2, low[2])
     margin = np.append((high - low)[:2] / 2 + _ROUND, _SLACK)
     low, high, holder = foot - margin, foot + margin, thing.inside or thing.on
     place = scene.memory.get(holder.id) if holder else None
     if place:
-        least, most = _box(scene, place)
+        least, most = scene.box(place)
         low[:2], high[:2] = np.clip([low, high], least - 0.02, most + 0.02)[:, :2]
     return Destination(place or thing, low, high, foot)
 
@@ -114,8 +113,3 @@ def is_at(thing: Object, then: Object) -> bool:
 def _place_of(thing: Object) -> object:
     holder = thing.inside or thing.on
     return holder.id if holder else tuple(np.round(np.divide(thing.position, NEAR)))
-
-
-def _box(scene: Scene, thing: Object) -> tuple[Array, Array]:
-    assert scene.memory.up, "it holds objects"
-    return level_box(thing, scene.memory.up)
