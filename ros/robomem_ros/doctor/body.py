@@ -32,9 +32,7 @@ def _joints(heard: Heard, tally: Tally, topics: Topics) -> Check:
     settings, known, name = heard.settings, heard.senses.joints.at(), "joint states"
     if not tally.arrivals:
         return topics.silent(name, tally.topic, tally.kind, "Start the joint state broadcaster.")
-    needed = [joint for part in (settings.head, settings.arm) if part for joint in part.joints]
-    needed += [settings.gripper.joint] if settings.gripper else []
-    if lacking := [joint for joint in needed if joint not in known]:
+    if lacking := [joint for joint in settings.driven_joints if joint not in known]:
         found = f"{tally.topic} gives no position of {', '.join(lacking)}."
         return failed(name, found, suggest(lacking[0], known))
     if (age := _robots_now(heard) - heard.senses.jointed_until) > settings.guard.tf_age:

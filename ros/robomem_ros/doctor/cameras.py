@@ -76,7 +76,6 @@ def _calibration(name: str, tally: Tally, image: str, topics: Topics) -> Check:
         why = str(getattr(error, "cause", error)).rstrip(".")
         fix = "Calibrate the camera, as with camera_calibration, and have its driver load that."
         return failed(name, f"{tally.topic} cannot be used: {why}.", fix)
-    assert lens
     numbers = f"fx {lens.fx:.1f}, fy {lens.fy:.1f}, cx {lens.cx:.1f}, cy {lens.cy:.1f}"
     return passed(name, f"{tally.topic}: {numbers}.")
 

@@ -5,8 +5,9 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from robomem.frame import Frame
-from robomem_ros.msg import Bool, CameraInfo, Clock, CompressedImage, Image, JointState, from_dict
+from robomem_ros.msg import Bool, CameraInfo, Clock, JointState, from_dict
 from robomem_ros.node import Node, qos_profile_sensor_data
+from robomem_ros.robot.camera import image_type
 from robomem_ros.robot.senses import Senses
 from robomem_ros.robot.settings import RosSettings
 
@@ -66,10 +67,7 @@ class Heard:
         for name, camera in settings.cameras.items():
             self.senses.cameras[name].listen()
             for topic in filter(None, (camera.color, camera.depth)):
-                packed = topic.endswith(("/compressed", "/compressedDepth"))
-                self.images[topic] = Tally(
-                    picture_node, CompressedImage if packed else Image, topic
-                )
+                self.images[topic] = Tally(picture_node, image_type(topic), topic)
             for topic in filter(None, (camera.info, camera.depth_info)):
                 self.infos[topic] = Tally(picture_node, CameraInfo, topic)
         self.clock = Tally(node, Clock, "/clock")

@@ -34,6 +34,11 @@ _DEPTH_FIX = "Name the camera's own depth topic, of 16UC1 or 32FC1."
 _log = logging.getLogger(__name__)
 
 
+def image_type(topic: str) -> Any:
+    """By image_transport's names for its topics."""
+    return CompressedImage if topic.endswith(("/compressed", "/compressedDepth")) else Image
+
+
 class _Heard(NamedTuple):
     stamp: float
     frame: str
@@ -146,8 +151,7 @@ class LiveCamera:
         return self._node.create_subscription(self._kind(topic), topic, hear, _QOS, raw=True)
 
     def _kind(self, topic: str) -> Any:
-        packed = topic.endswith(("/compressed", "/compressedDepth"))
-        return CameraInfo if topic in self._infos else CompressedImage if packed else Image
+        return CameraInfo if topic in self._infos else image_type(topic)
 
     def _silent(self) -> list[str]:
         with self._lock:

@@ -31,10 +31,8 @@ class Model:
     def __init__(self, urdf_text: str, settings: RosSettings) -> None:
         self._urdf, self._lock, self._arm = Urdf(urdf_text), threading.Lock(), settings.arm
         self._base = settings.base_frame or ""
-        parts = [part for part in (settings.head, settings.arm) if part]
-        gripper = [settings.gripper.joint] if settings.gripper else []
         _check("link", [self._base, *([self._arm.link] if self._arm else [])], self._urdf.links)
-        _check("joint", [*(j for part in parts for j in part.joints), *gripper], self._urdf.joints)
+        _check("joint", settings.driven_joints, self._urdf.joints)
         try:
             self._model = mujoco.MjModel.from_xml_string(self._urdf.skeleton)
         except ValueError as error:

@@ -32,9 +32,7 @@ class Senses:
             for name, camera in settings.cameras.items()
         }
         self.main = self.cameras[settings.main_camera]
-        parts = (part.joints for part in (settings.head, settings.arm) if part)
-        self._needed_joints = [joint for joints in parts for joint in joints]
-        self._needed_joints += [settings.gripper.joint] if settings.gripper else []
+        self._driven_joints = settings.driven_joints
         node.create_subscription(TFMessage, settings.tf, self._hear_tf, 100)
         node.create_subscription(TFMessage, settings.tf_static, self._hear_static_tf, _LATCHED)
         if settings.jointed:
@@ -62,7 +60,7 @@ class Senses:
     @property
     def jointed_until(self) -> float:
         """The last time for which the joints that are driven are known."""
-        return self.joints.latest(self._needed_joints) if self._needed_joints else math.inf
+        return self.joints.latest(self._driven_joints) if self._driven_joints else math.inf
 
     def wait(self, ready: Callable[[], _T | None]) -> _T | None:
         """What `ready` gives once it gives anything. None if the settings' patience runs out."""
@@ -95,7 +93,7 @@ class Senses:
             lacking.append(RobotError("Nothing has come on /clock.", fix))
         if settings.base_frame and self.posed_until == -math.inf:
             lacking.append(self.tf.why_not(settings.base_frame, self.now()))
-        if unheard := [name for name in self._needed_joints if name not in self.joints.at()]:
+        if unheard := [name for name in self._driven_joints if name not in self.joints.at()]:
             cause = f"{settings.joint_states} has given no position of {', '.join(unheard)}."
             lacking.append(RobotError(cause, "Start its broadcaster, and check the joints' names."))
         if settings.jointed and self.urdf is None:

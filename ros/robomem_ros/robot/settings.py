@@ -224,6 +224,12 @@ class RosSettings(Settings):
     def jointed(self) -> bool:
         return bool(self.head or self.arm)
 
+    @property
+    def driven_joints(self) -> list[str]:
+        """The head's, the arm's and the gripper's."""
+        joints = [joint for part in (self.head, self.arm) if part for joint in part.joints]
+        return [*joints, self.gripper.joint] if self.gripper else joints
+
     @model_validator(mode="after")
     def _parts_fit(self) -> "RosSettings":
         if (self.base or self.jointed) and not self.base_frame:
