@@ -61,9 +61,8 @@ def calibrate(contents: Contents, options: LogOptions, findings: Findings) -> Ca
     check_steps([*sample.depths.values()], scale, findings)
     up = options.up or _up(trial, scale, findings)
     calibration = Calibration(trial.cameras, trial.reading, scale, up, len(sample.depths))
-    entries = [contents.entries[i] for i in sample.depths][
-        :: max(1, len(sample.depths) // _EDGE_FRAMES)
-    ]
+    stride = max(1, len(sample.depths) // _EDGE_FRAMES)
+    entries = [contents.entries[i] for i in sample.depths][::stride]
     frames = [calibration.frame(entry, 0.0) for entry in entries if isinstance(entry, Entry)]
     check_registration([frame for frame in frames if isinstance(frame, Frame)], findings)
     return calibration

@@ -64,12 +64,10 @@ def check_calibration(
     """Warn of a calibration that cannot be right; refuse it if it rests on `assumed` flags."""
     agreement, code = overlaps.agreement(scale), "frames_disagree"
     if not INDOORS[0] <= median_depth / scale <= INDOORS[1]:
-        code, cause = (
-            "depth_scale",
-            (
-                f"At {scale:g} units per metre, the typical surface is "
-                f"{median_depth / scale:.3g} m from the camera."
-            ),
+        code = "depth_scale"
+        cause = (
+            f"At {scale:g} units per metre, the typical surface is "
+            f"{median_depth / scale:.3g} m from the camera."
         )
         fix = "Check --depth-scale, and that poses are in metres."
         assumed = [flag for flag in assumed if flag == "--depth-scale"]

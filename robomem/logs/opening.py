@@ -37,11 +37,8 @@ def open_log(
         findings: Hears what is found, and so keeps it even if the log is refused.
         quick: Of a large bag, read only enough for the checks.
     """
-    path, options, findings = (
-        Path(path).expanduser(),
-        options or LogOptions(),
-        findings or Findings(),
-    )
+    path = Path(path).expanduser()
+    options, findings = options or LogOptions(), findings or Findings()
     with readable(path):
         if not path.exists():
             raise Unusable("not_found", f"{path} does not exist.", f"Check the path. {_EXPECTED}")

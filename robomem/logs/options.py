@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from robomem.errors import InputError, suggest
 from robomem.frame import Intrinsics
 from robomem.geometry import Vector, direction
+from robomem.logs.limits import QUATERNION_TOLERANCE
 from robomem.logs.ros.messages import frame_name
 from robomem.settings import Settings
 from robomem.times import LATEST
@@ -59,7 +60,7 @@ def _pose(value: Any) -> list[float]:
     numbers = [float(word) for word in _words(value)]
     if len(numbers) == 6 and max(map(abs, numbers[3:])) < 7:  # more would be degrees
         return [*numbers[:3], *Rotation.from_euler("ZYX", numbers[3:]).as_quat()]
-    if abs(np.linalg.norm(numbers[3:]) - 1) > 0.02:
+    if abs(np.linalg.norm(numbers[3:]) - 1) > QUATERNION_TOLERANCE:
         raise ValueError("no rotation")
     return numbers
 

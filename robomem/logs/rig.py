@@ -10,7 +10,7 @@ from robomem.geometry import Array, transform
 from robomem.logs.lenses import Camera, Size, same_shape
 from robomem.logs.problems import Findings, Unusable
 
-MAX_SIDE = 960  # px; perception gains nothing from larger pictures
+_LONGEST = 960  # px; perception gains nothing from larger pictures
 OFF_CENTRE = 0.15  # of the picture's size; a principal point further out is suspect
 _AT_EDGE = 0.45  # of the picture's size; one further out is for some other picture
 _SHINES_THROUGH = 1.05  # a reading this much further than its neighbours lies in a crack
@@ -32,8 +32,8 @@ class Rig:
     assumed: bool = False
 
     def register(self, color: Array, metres: Array) -> tuple[Array, Array, Intrinsics]:
-        """Colour and depth as one pinhole sees them, at most `MAX_SIDE` long, and that pinhole."""
-        size = _shrunk(self.color_size, MAX_SIDE / max(self.color_size))
+        """Colour and depth as one pinhole sees them, at most `_LONGEST` long, and that pinhole."""
+        size = _shrunk(self.color_size, _LONGEST / max(self.color_size))
         camera = self.color.resized(size)
         if size != self.color_size:
             color = cv2.resize(color, size, interpolation=cv2.INTER_AREA)

@@ -15,7 +15,7 @@ from robomem.errors import InputError
 from robomem.geometry import Array
 from robomem.logs.bags import mcap_file, ros1_file, sqlite_file
 from robomem.logs.bags.unpacking import ZSTD_MAGIC, unpack, unpacked_copy
-from robomem.logs.bags.volume import Volume
+from robomem.logs.bags.volume import PLACE_BITS, Volume
 from robomem.logs.files import children, named
 from robomem.logs.limits import MAX_MESSAGE
 from robomem.logs.problems import Findings, Unusable
@@ -30,7 +30,6 @@ _FORMATS = {
     sqlite_file.MAGIC: sqlite_file.SqliteFile,
 }
 _PAUSE_NS = 30 * 10**9  # between two files of one bag, at most
-_FILE_BITS = 48  # of a place. Those above them number the file
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +96,7 @@ class Bag:
 
     def data(self, place: int, most: int | None = None) -> bytes:
         """A message's bytes, or at least the first `most`. Raises ValueError if it is damaged."""
-        volume, within = self._volume(place), place & (1 << _FILE_BITS) - 1
+        volume, within = self._volume(place), place & (1 << PLACE_BITS) - 1
         data = volume.read(within, most)
         if data.startswith(ZSTD_MAGIC) and not volume.ros1:  # rosbag2 may pack each message
             return unpack(volume.read(within) if most else data, "zstd", MAX_MESSAGE)
@@ -131,7 +130,7 @@ class Bag:
             raise
 
     def _volume(self, place: int) -> Volume:
-        return self.volumes[place >> _FILE_BITS]
+        return self.volumes[place >> PLACE_BITS]
 
     def _open(self, path: Path, findings: Findings) -> Volume:
         packed = _start(path).startswith(ZSTD_MAGIC)
@@ -156,7 +155,7 @@ def _topics(volumes: Sequence[Volume]) -> dict[str, Topic]:
         for channel in volume.channels.values():
             name, kind = "/" + channel.topic.strip("/"), messages.modern_name(channel.kind)
             if channel.topic and channel.places and kinds.setdefault(name, kind) == kind:
-                places = np.array(channel.places, np.int64) | number << _FILE_BITS
+                places = np.array(channel.places, np.int64) | number << PLACE_BITS
                 rows[name].append((np.array(channel.times) / 1e9, places))
     topics = {}
     for name in sorted(rows):

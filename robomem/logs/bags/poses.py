@@ -44,12 +44,10 @@ class Poses:
 
     @property
     def links(self) -> list[Link]:
-        above = (
-            [*(self.tree.route(self.world, self.first.parent) or ()), self.first]
-            if self.first
-            else []
-        )
-        return [*above, *(self.tree.route(self.start, self.camera) or ())]
+        rest = self.tree.route(self.start, self.camera) or []
+        if self.first is None:
+            return rest
+        return [*(self.tree.route(self.world, self.first.parent) or ()), self.first, *rest]
 
     def at(self, times: Array) -> Array:
         rest = self.tree.lookup(self.start, self.camera, times)

@@ -4,7 +4,7 @@ import sqlite3
 import weakref
 from pathlib import Path
 
-from robomem.logs.bags.volume import Channel
+from robomem.logs.bags.volume import PLACE_BITS, Channel
 from robomem.logs.limits import MAX_MESSAGE, check_bytes
 from robomem.logs.problems import Unusable
 
@@ -52,7 +52,7 @@ class SqliteFile:
             for number, time, place in self._db.execute(
                 "SELECT topic_id, timestamp, id FROM messages ORDER BY id"
             ):
-                if number in self.channels and 0 <= place < 1 << 48:
+                if number in self.channels and 0 <= place < 1 << PLACE_BITS:
                     self.channels[number].add(max(0, int(time)), place)
                     count += 1
         except (sqlite3.Error, TypeError, ValueError, OverflowError):

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+PLACE_BITS = 48  # of a place within one file. In a bag, those above them number the file
+
 
 @dataclass
 class Channel:

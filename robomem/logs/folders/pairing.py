@@ -213,8 +213,6 @@ def _entry(
         return files
     if pose is None:
         return Dropped("no_pose", f"{files[0]} has no pose in {source}. Add one to use this frame.")
-    return (
-        pose
-        if isinstance(pose, Dropped)
-        else Entry(PictureFile(files[0]), PictureFile(files[1]), pose)
-    )
+    if isinstance(pose, Dropped):
+        return pose
+    return Entry(PictureFile(files[0]), PictureFile(files[1]), pose)

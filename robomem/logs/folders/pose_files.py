@@ -14,11 +14,10 @@ from robomem.geometry import Array, is_rigid, rigid
 from robomem.logs.contents import Dropped
 from robomem.logs.files import frame_numbers, numbers_in
 from robomem.logs.folders.picture_file import COLOR_SUFFIXES
+from robomem.logs.limits import FARTHEST, QUATERNION_TOLERANCE
 from robomem.logs.problems import Unusable
 from robomem.logs.tables import Row, number, read_rows, split_table
 
-QUATERNION_TOLERANCE = 0.02  # of its length from 1; text files round
-FARTHEST = 1e9  # m; a larger value stands for infinity
 _POSE_WIDTHS = (7, 12, 16)
 _LAST_ROW = [0.0, 0.0, 0.0, 1.0]
 _FORMS = (

@@ -1,4 +1,4 @@
-"""Standard ROS messages as pictures, cameras and poses. Nothing here reads a file or a socket.
+"""Standard ROS messages to and from pictures, cameras and poses, with no file or socket.
 
 A message is anything with the fields of its type as attributes.
 """

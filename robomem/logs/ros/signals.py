@@ -23,14 +23,8 @@ def numbers_in(message: Any, topic: str) -> list[tuple[float, dict[str, float]]]
         named = [_named(message.joint_names, point.positions) for point in message.points]
         return list(zip([0.0, *ends], named, strict=False))
     if hasattr(message, "name"):
-        return [
-            (
-                0.0,
-                _named(
-                    message.name, message.position if len(message.position) else message.velocity
-                ),
-            )
-        ]
+        values = message.position if len(message.position) else message.velocity
+        return [(0.0, _named(message.name, values))]
     message = getattr(message, "twist", getattr(message, "pose", message))
     if hasattr(message, "linear"):
         parts = {"linear": message.linear, "angular": message.angular}

@@ -9,10 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.geometry import Array
+from robomem.logs.limits import FARTHEST, QUATERNION_TOLERANCE
 from robomem.logs.stamps import MAX_POSE_GAP, MAX_POSE_OFFSET, SAME_MOMENT, parts_of
 
-_LENGTH_TOLERANCE = 0.02  # of a quaternion's, from 1
-_FARTHEST = 1e9  # m
 _LATE = 1.5  # usual intervals between two poses that are still interpolated
 _SLOWEST = 1.5  # s; the most that this can come to
 _STILL = 0.03  # m or radians between two poses that are interpolated however far apart in time
@@ -39,8 +38,8 @@ class Trajectory:
         return len(self._rows) // 8
 
     def add(self, stamp: float, values: Sequence[float]) -> None:
-        near = all(abs(value) < _FARTHEST for value in values)
-        if near and abs(math.hypot(*values[3:]) - 1) < _LENGTH_TOLERANCE:
+        near = all(abs(value) < FARTHEST for value in values)
+        if near and abs(math.hypot(*values[3:]) - 1) < QUATERNION_TOLERANCE:
             self._rows.extend((stamp, *values))
         else:
             self.spoilt += 1
