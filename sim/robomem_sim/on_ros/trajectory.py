@@ -12,9 +12,9 @@ from robomem_sim.home.world import HomeWorld
 from robomem_sim.on_ros import incoming
 from robomem_sim.on_ros.controller import REPLACED, Controller
 from robomem_sim.on_ros.graph import Message, Status
+from robomem_sim.strokes import INSTANT_S
 
 BEYOND_LIMIT = 0.01  # metres or radians that are forgiven: a measured joint can be a little past
-INSTANT_S = 1e-9
 _INVALID_GOAL, _PATH_TOLERANCE_VIOLATED = -1, -4  # of FollowJointTrajectory's result
 
 

@@ -58,7 +58,7 @@ class Arm:
         self.stopped_at: Posture | None = None
         """Where the base got to, if in the last step it drove the arm into something fixed."""
         self._targets = angles
-        self._chunk: Guide | None = None
+        self._guide: Guide | None = None
         self._physics: Physics | None = None
         self._posture: Posture | None = None
         self._base_speed = np.zeros(3)
@@ -74,7 +74,7 @@ class Arm:
 
     @property
     def busy(self) -> bool:
-        """Whether a chunk is running, a thing is on the robot, or anything has yet to settle."""
+        """Whether a guide is running, a thing is on the robot, or anything has yet to settle."""
         return bool(self._running or self._borne or self._unsettled or self._coasting_s > 0)
 
     @property
@@ -109,17 +109,17 @@ class Arm:
         """Start a chunk. One that is refused leaves the one before running."""
         chunk = Chunk(command, timeout, self._ik.solve)
         self.halt()
-        self._chunk = chunk
+        self._guide = chunk
         return chunk
 
     def obey(self, guide: Guide) -> None:
         """Take the servos' targets from something other than a chunk."""
-        self._chunk = guide
+        self._guide = guide
 
     def halt(self) -> None:
-        """Cancel the chunk. The arm holds its place, and the fingers their grip."""
-        if self._chunk:
-            self._chunk.cancel()
+        """Cancel the guide. The arm holds its place, and the fingers their grip."""
+        if self._guide:
+            self._guide.cancel()
 
     def step(self, scene: Scene, posture: Posture, seconds: float) -> dict[str, Array]:
         """Let time pass, in which the base got to `posture`. Returns new poses by thing id.
@@ -158,24 +158,24 @@ class Arm:
 
     @property
     def _running(self) -> Guide | None:
-        return self._chunk if self._chunk and self._chunk.outcome is None else None
+        return self._guide if self._guide and self._guide.outcome is None else None
 
     def _tick(self, physics: "Physics", base: Array, base_speeds: Array, seconds: float) -> None:
         from robomem_sim.home.arm.tuning import SERVO_LEAD_S
 
-        chunk = self._running
-        before = chunk.eased(self._targets, self.angles) if chunk else self._targets
-        self._targets = chunk.advance(before, seconds) if chunk else before
+        guide = self._running
+        before = guide.eased(self._targets, self.angles) if guide else self._targets
+        self._targets = guide.advance(before, seconds) if guide else before
         aim = before + (self._targets - before) * (0.5 + SERVO_LEAD_S / seconds)
         physics.advance(aim, base, base_speeds, seconds)
         was, self.angles = self.angles, physics.angles
         stalled = abs((self.angles - was)[FINGERS].sum()) < STALLED_M_S * seconds
         short = (self.angles - self._targets)[FINGERS].sum() > SHORT_M
         self.gripping = bool(short and (stalled or self.gripping))
-        self._coasting_s = STILL_S if chunk else self._coasting_s - seconds
-        if chunk:
-            chunk.judge(self._targets, self.angles, seconds)
-            if chunk.outcome is Outcome.BLOCKED:
+        self._coasting_s = STILL_S if guide else self._coasting_s - seconds
+        if guide:
+            guide.judge(self._targets, self.angles, seconds)
+            if guide.outcome is Outcome.BLOCKED:
                 # Stop pushing, but keep the grip.
                 self._targets = np.concatenate([self.angles[ARM], self._targets[FINGERS]])
 

@@ -8,13 +8,13 @@ import numpy as np
 from robomem.geometry import Array
 from robomem.robot import FollowChunk, Outcome
 from robomem_sim.home.arm.joints import ARM, FINGERS, MAX_OPENING_M, SPEEDS, apart
+from robomem_sim.strokes import INSTANT_S
 
 ARRIVED_M = 0.006
 SETTLING_S = 0.3  # how long the arm may take to arrive after the last pose is due
 BLOCKED_M = 0.03
 BLOCKED_S = 0.15  # how long it may be that far behind
 GRIPPING_S = 0.06  # what the fingers need after their target has stopped
-INSTANT_S = 1e-9  # absorbs rounding in sums of durations
 
 Solver = Callable[[Array, Array], Array | None]
 

@@ -1,6 +1,7 @@
 """The URDF as a MuJoCo model, and where its links are."""
 
 import logging
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,16 @@ def arm_spec() -> Any:
 def whole_robot() -> Any:
     """The `MjModel` of the URDF as it is. Its joints are pan, tilt and then `JOINTS`."""
     return mujoco.MjSpec.from_file(str(URDF)).compile()
+
+
+def visuals() -> Iterator[tuple[str, Any, Array]]:
+    """Each of the URDF's visuals: its link's name, its geom, and its rotation in that link."""
+    robot = whole_robot()
+    for geom in map(robot.geom, range(robot.ngeom)):
+        if not geom.contype[0]:
+            rotation = np.empty(9)
+            mujoco.mju_quat2Mat(rotation, geom.quat)
+            yield robot.body(geom.bodyid[0]).name, geom, rotation.reshape(3, 3)
 
 
 class Links:

@@ -3,8 +3,7 @@
 from functools import cache
 from typing import Any
 
-import numpy as np
-
+from robomem.geometry import Array
 from robomem_sim.home.modelling.meshes import Mesh, ball, box, cylinder
 from robomem_sim.home.modelling.model import Material, Model
 
@@ -14,19 +13,17 @@ GLOSS = 0.3
 @cache
 def link_models() -> dict[str, Model]:
     """The URDF's visuals, each link in its own frame."""
-    from robomem_sim.home.arm.kinematics import whole_robot
+    from robomem_sim.home.arm.kinematics import visuals
 
-    robot = whole_robot()
     links: dict[str, dict[Material, list[Mesh]]] = {}
-    for geom in map(robot.geom, range(robot.ngeom)):
-        if not geom.contype[0]:
-            red, green, blue = map(float, geom.rgba[:3])
-            parts = links.setdefault(robot.body(geom.bodyid[0]).name, {})
-            parts.setdefault(Material((red, green, blue), gloss=GLOSS), []).append(_mesh(geom))
+    for link, geom, rotation in visuals():
+        red, green, blue = map(float, geom.rgba[:3])
+        material = Material((red, green, blue), gloss=GLOSS)
+        links.setdefault(link, {}).setdefault(material, []).append(_mesh(geom, rotation))
     return {name: Model(parts) for name, parts in links.items()}
 
 
-def _mesh(geom: Any) -> Mesh:
+def _mesh(geom: Any, rotation: Array) -> Mesh:
     import mujoco
 
     a, b, c = geom.size
@@ -36,7 +33,5 @@ def _mesh(geom: Any) -> Mesh:
         mesh = cylinder(a, 2 * b, sides=24).at(z=-b)
     else:
         mesh = ball(a)
-    rotation = np.empty(9)
-    mujoco.mju_quat2Mat(rotation, geom.quat)
-    turn = rotation.reshape(3, 3).T
+    turn = rotation.T
     return Mesh(mesh.vertices @ turn + geom.pos, mesh.normals @ turn, mesh.uv, mesh.faces)

@@ -17,18 +17,14 @@ def body_spheres(base_from_link: Mapping[str, Array]) -> Array:
 
 @cache
 def _link_spheres() -> list[tuple[str, Array]]:
-    from robomem_sim.home.arm.kinematics import whole_robot
+    from robomem_sim.home.arm.kinematics import visuals
 
-    robot = whole_robot()
-    visuals = (geom for geom in map(robot.geom, range(robot.ngeom)) if not geom.contype[0])
-    return [(robot.body(geom.bodyid[0]).name, _cover(geom)) for geom in visuals]
+    return [(link, _cover(geom, rotation)) for link, geom, rotation in visuals()]
 
 
-def _cover(geom: Any) -> Array:
+def _cover(geom: Any, rotation: Array) -> Array:
     """In its link's frame."""
     import mujoco
 
     spheres = covering(mujoco.mjtGeom(int(geom.type[0])).name[7:].lower(), geom.size)
-    rotation = np.empty(9)
-    mujoco.mju_quat2Mat(rotation, geom.quat)
-    return placed(rigid(rotation.reshape(3, 3), geom.pos), spheres)
+    return placed(rigid(rotation, geom.pos), spheres)

@@ -28,8 +28,7 @@ _FIXED: WeakKeyDictionary[Thing | Model, tuple[list[Array], Array]] = WeakKeyDic
 class Surroundings:
     """The floor, the `loose` things as free bodies, and all else within `regions` fixed.
 
-    A region is (x, y, radius). After `compile`, `owners` gives each geom's thing id, or None for
-    the robot and the building.
+    A region is (x, y, radius).
     """
 
     def __init__(self, spec: Any, scene: Scene, loose: Sequence[Thing], regions: Array) -> None:
@@ -45,7 +44,7 @@ class Surroundings:
         self.bodies = [self._add_loose(thing) for thing in loose]
 
     def compile(self) -> tuple[Any, list[str | None]]:
-        """The `MjModel`, and the owner of each of its geoms."""
+        """The `MjModel`, and each geom's thing id: None for the robot and the building."""
         model = self._spec.compile()
         owners: list[str | None] = [None] * model.ngeom
         for geom, owner in self._owned:

@@ -1,1 +1,1 @@
-"""Everything that touches MuJoCo. It is imported only once OpenGL is known to work."""
+"""Draws the home. `stage` and `compiler` import MuJoCo, so they wait until OpenGL works."""

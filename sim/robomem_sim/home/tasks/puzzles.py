@@ -26,9 +26,6 @@ _PRESSED_STEPS = 3  # for which the demonstrator keeps up a tap
 class _OnATop(Trial):
     """Things stand apart on a cleared top. Which of them matters is drawn after they are placed."""
 
-    def begin(self) -> None:
-        self._shop.begin(self._scene, self._posture)
-
     def _arrange(self, things: Sequence[Thing], showing: int, tapped: bool = False) -> list[Thing]:
         """The things in their places, or nothing if the demonstrator could not reach each."""
         shop, rng, (lowest, highest) = self._shop, self._rng, HEIGHTS_M

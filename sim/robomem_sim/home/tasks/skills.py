@@ -29,9 +29,6 @@ class Pick(Trial):
     phrases = ("pick up the {thing}", "take the {thing}", "get the {thing}", "grab the {thing}")
     _attempt = 0
 
-    def begin(self) -> None:
-        self._shop.begin(self._scene, self._posture)
-
     def goal(self, record: Target | None) -> tuple[Hand, Goal] | None:
         return self._to_pick(self._thing, self._top.headroom)
 

@@ -42,6 +42,9 @@ class Trial(ABC):
     """The most that the robot may take."""
     phrases: ClassVar[tuple[str, ...]]
 
+    _scene: Scene
+    _posture: Posture
+
     def __init__(self, shop: Workshop, rng: Generator, delay: float) -> None:
         """`delay` is the seconds from the end of what is shown to the instruction."""
         self._shop, self._world, self._rng, self._delay = shop, shop.world, rng, delay
@@ -57,11 +60,11 @@ class Trial(ABC):
 
     @abstractmethod
     def _lay_out(self) -> bool:
-        """Try one random layout."""
+        """Try one random layout. One that works sets `_scene` and `_posture`."""
 
-    @abstractmethod
     def begin(self) -> None:
         """Put the world as it is at the first step."""
+        self._shop.begin(self._scene, self._posture)
 
     def show(self, step: int) -> None:  # noqa: B027 (some tasks show nothing)
         """Move things as an unseen resident does, before a watched step."""
