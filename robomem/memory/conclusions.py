@@ -67,7 +67,7 @@ class Conclusions:
         around = {
             other.id
             for track in map(self.tracks.__getitem__, tracks)
-            for other in self._neighbours(track, time, containers.LEAF if track.opens else REACH)
+            for other in self._neighbours(track, time, _reach(track))
         }
         for track in sorted(around):
             self._place(self.tracks[track], time)
@@ -84,7 +84,7 @@ class Conclusions:
         changed = _came_or_went(own)
         whole = None
         if changed:
-            neighbours = self._neighbours(track, time, containers.LEAF if track.opens else REACH)
+            neighbours = self._neighbours(track, time, _reach(track))
             whole = containers.find_whole(track, neighbours, self.tracks.vocabulary)
         real = not whole and not self._is_glimpse(track, own) and not self._is_phantom(track, own)
         latent = real and not track.shown and track.stands and track.role == "thing"
@@ -142,7 +142,7 @@ class Conclusions:
         store.update("tracks", track.id, {key: place and place.id for key, place in places.items()})
         if container and containers.outside(track, container) > 0:
             # Its place was empty while the drawer was shut, but it may well have been in there.
-            store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track.id)
+            evidence.withdraw_hindsight(store, track.id)
             self._settle(track.id)
 
     def _is_open(self, container: Track, time: float) -> bool:
@@ -201,6 +201,11 @@ class Conclusions:
 
     def _neighbours(self, track: Track, time: float, reach: float = REACH) -> list[Track]:
         return self.tracks.within(track.low - reach, track.high + reach, time)
+
+
+def _reach(track: Track) -> float:
+    """Metres round a track in which others may be on it, in it or a part of it."""
+    return containers.LEAF if track.opens else REACH
 
 
 def _came_or_went(own: Sequence[stays.Stay]) -> bool:

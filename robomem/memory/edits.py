@@ -94,7 +94,7 @@ def bound_hindsight(store: Store, track: Track) -> None:
               AND t.gone_at < (SELECT min(time) FROM sightings WHERE track = ?)
               AND EXISTS (SELECT 1 FROM tracks AS u JOIN edits ON edits.track = u.id
                           WHERE u.object = t.object AND kind = 'places'))""",
-        *(track.id, *np.tile((track.low + track.high) / 2, 2), track.id),
+        *(track.id, *np.tile(track.middle, 2), track.id),
     )
 
 

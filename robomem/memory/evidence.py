@@ -116,6 +116,11 @@ def withdraw_finds(store: Store, stamp: Stamp, track: str, since: float) -> None
     )
 
 
+def withdraw_hindsight(store: Store, track: str) -> None:
+    """Drop what stored frames were taken to show of a track's place."""
+    store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track)
+
+
 def nearest_sighting(store: Store, track: str, time: float) -> Stamp:
     """When perception outlined the track last before a time, or else first after it."""
     sql = "SELECT time, ingest, keyframe FROM sightings WHERE track = ? AND time"

@@ -52,7 +52,7 @@ class Hindsight:
     def review(self, track: Track, ingest: int) -> None:
         """Replace a track's looks in hindsight with those that its present shape gives."""
         store = self._store
-        store.rows("DELETE FROM looks WHERE track = ? AND hindsight", track.id)
+        evidence.withdraw_hindsight(store, track.id)
         first, last = (evidence.nearest_sighting(store, track.id, t) for t in (0, np.inf))
         before, after = self._search(track, first, -1), self._search(track, last, 1)
         # What an earlier frame shows here was something else, if the thing was known elsewhere.

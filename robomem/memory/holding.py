@@ -145,7 +145,7 @@ class Holding:
             )
             if (first := self._store.value(sql, track.id)) is not None and since <= first <= time
         ]
-        return min(things, key=lambda t: math.dist(point, (t.low + t.high) / 2), default=None)
+        return min(things, key=lambda t: math.dist(point, t.middle), default=None)
 
     def _last_grip(self) -> sqlite3.Row | None:
         sql = f"{_GRIPS} WHERE robot = ? ORDER BY grips.id DESC LIMIT 1"

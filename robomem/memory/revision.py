@@ -62,7 +62,7 @@ class Revision:
     def _look_again(self, track_id: str, seen_from: list[str], ingest: int) -> bool:
         """Whether any keyframe round a track has moved against it. Its looks are then redone."""
         store, track = self._store, self._conclusions.tracks[track_id]
-        centre = (track.low + track.high) / 2
+        centre = track.middle
         nearby = self._conclusions.keyframes.near(centre)
 
         def origin(keyframe: str) -> Array:

@@ -16,7 +16,7 @@ def find_support(track: Track, neighbours: Sequence[Track]) -> Track | None:
     """The larger object whose surface runs under and round this one's bottom."""
     if track.role != "thing":
         return None
-    bottom, centre = track.low[2], (track.low[:2] + track.high[:2]) / 2
+    bottom, centre = track.low[2], track.middle[:2]
     best, most = None, 0.0
     for other in neighbours:
         if not other.shown or _footprint(other) < 1.5 * _footprint(track):

@@ -161,6 +161,6 @@ class Updater:
         evidence.withdraw_finds(store, stamp, old, since=min(then.time, stamp.time))
         evidence.add_look(store, stamp, old, found=False, frames=frames)
         seen = max(then.time, evidence.last_seen(store, old, stamp.time))
-        store.rows("DELETE FROM looks WHERE track = ? AND hindsight", new)
+        evidence.withdraw_hindsight(store, new)
         before = Stamp(seen, stamp.ingest, then.keyframe)
         evidence.insert_look(store, before, new, found=False, frames=frames)
