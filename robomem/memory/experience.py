@@ -39,7 +39,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Experience:
-    """
+    """An attempt, and how it went.
+
     Attributes:
         failure: Why the attempt failed; None if it worked.
         utility: From 0 to 1: how well the steps went that were planned with it in mind.

@@ -29,6 +29,7 @@ class LikenessConfig(Settings):
     color_weights: tuple[float, float] = (0.05, 0.3)
     """Against, for each unit of `gap_in_any_light`, and more for each above `color_gap`."""
     color_gap: float = Field(20, ge=0)
+    """The `gap_in_any_light` from which the second of `color_weights` counts too."""
     other_side: float = Field(1.6, ge=0)
     """The least that embeddings and labels count for, if the labels agree or one is unsure."""
     other_side_cosine: float = Field(0.62, gt=0, le=1)

@@ -34,7 +34,8 @@ _WITHOUT_CROP = """SELECT s.id, t.object, shown, label, labels, max(quality)
 
 @dataclass(frozen=True)
 class Embedded:
-    """
+    """What embedding a memory anew has done.
+
     Attributes:
         crops: How many the new model has embedded.
         removed: How many vectors of the old model left the file.

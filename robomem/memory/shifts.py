@@ -24,7 +24,8 @@ _RING = [
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    """
+    """A motion that makes some scans fit their keyframes.
+
     Attributes:
         map_from_input: In the level frame.
         wide: Whether what it explains is more than a piece of furniture that was pushed.

@@ -22,7 +22,8 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Stay:
-    """
+    """An unbroken time in which a track was in its place.
+
     Attributes:
         gone_at: The first of the empty looks that ended it; None while it is believed to go on.
         empty_before: The last of the empty looks before it; None if the place had not been seen.

@@ -1,1 +1,1 @@
-"""From a frame to described segments: the gate, structure, masks and labels."""
+"""What a frame shows: the gate, the self filter, structure, masks, labels and states."""

@@ -25,6 +25,7 @@ _NEARLY_FACING = math.cos(math.radians(50))  # it may, once the plane has been r
 
 class StructureConfig(Settings):
     max_planes: int = Field(14, ge=1)
+    """The most planes that are fitted in one view."""
     support_area: float = Field(0.05, gt=0)
     """Square metres of a level top, in view, for things to be looked for on it."""
     wall_area: float = Field(0.2, gt=0)

@@ -1,1 +1,1 @@
-"""Reading questions, wording answers, and choosing where to go."""
+"""Answering questions, planning instructions, and choosing where to go and look."""

@@ -29,7 +29,8 @@ _UNSETTLED = 86400.0  # seconds in which a top's load, or a state, has come to b
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """
+    """A place to look at.
+
     Attributes:
         point: In the level frame.
         found: The chance that a look there shows what is to be seen.

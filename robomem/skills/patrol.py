@@ -36,7 +36,8 @@ class PatrolConfig(Settings):
 
 @dataclass(frozen=True)
 class Patrolled:
-    """
+    """How a patrol went.
+
     Attributes:
         success: Whether it finished, and was back at the start if it was to be.
         steps: Each stop, as a sentence.

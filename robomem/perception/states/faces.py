@@ -9,7 +9,7 @@ from robomem.geometry import Array, invert, planar_pose, transform
 _SLAB = 0.06  # metres of thickness that hold a front, its frame and the error of its points
 _SMALLEST = 0.15  # metres along a side of anything with a door
 _TOP = 0.025  # metres of thickness that hold a top
-_BINS = 8  # along each side of a face
+_BINS, _SAMPLES = 8, 12  # along each side of a face
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,11 @@ class Face:
     def local(self, points: Array) -> Array:
         return transform(self.face_from_level.astype(points.dtype), points)
 
-    def samples(self, out: float = 0.0, count: int = 12) -> Array:
-        """Level-frame points spread over it, clear of its rim, and `out` metres before it."""
+    def samples(self) -> Array:
+        """Level-frame points spread over it, clear of its rim."""
         inset = 0.08 * (self.high - self.low)
-        y, z = np.meshgrid(*np.linspace(self.low + inset, self.high - inset, count).T)
-        grid = np.column_stack([np.full(y.size, out), y.ravel(), z.ravel()])
+        y, z = np.meshgrid(*np.linspace(self.low + inset, self.high - inset, _SAMPLES).T)
+        grid = np.column_stack([np.zeros(y.size), y.ravel(), z.ravel()])
         return transform(invert(self.face_from_level), grid)
 
 

@@ -18,7 +18,8 @@ _PRONOUN = re.compile(r"\b(?:it|them|they)\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Context:
-    """
+    """What the last question and its answer were about.
+
     Attributes:
         query: The last that was understood.
         label, place: Of what its answer was about, such as "mug" and "on the desk".

@@ -57,7 +57,8 @@ _PHRASE = re.compile(
 
 @dataclass(frozen=True)
 class Span:
-    """
+    """The stretch of time that some words mean.
+
     Attributes:
         daily: Only hours were named, so it may stand for those of any day.
         comparing: Its start is what to compare with, as in "since Monday".

@@ -16,7 +16,8 @@ _BEST, _STEEPNESS = 0.97, 2  # set by the answers on development seeds
 
 @dataclass(frozen=True)
 class Answer:
-    """
+    """The reply to a question, what it rests on, and what it took to give it.
+
     Attributes:
         answer: A sentence.
         value: A bool, a number or a string; None for "I don't know".

@@ -21,7 +21,8 @@ _SPOTS = {
 
 @dataclass(frozen=True)
 class Move:
-    """
+    """Where an order sends its thing.
+
     Attributes:
         source: Where the thing is said to be.
         contents: What it is said to be "with".

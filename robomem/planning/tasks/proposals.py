@@ -14,6 +14,7 @@ from robomem.settings import Settings
 
 _TURNS = 3
 _MOST = 100  # things in one goal
+_LONGEST = 100  # characters of a phrase
 _BRIEF = """You turn an instruction for a robot with one gripper into goals, which it meets in turn.
 It knows of: {labels}. It can search for other things.
 Reply with one JSON object and nothing else. It is one of:
@@ -97,7 +98,7 @@ def proposed(planner: TaskPlanner, instruction: str, things: Sequence[Object]) -
 
 def _whole(goal: Goal) -> Goal:
     phrases = [goal.object, *([] if goal.target is None else [goal.target])]
-    if not all(len(phrase) < _MOST and any(map(str.isalpha, phrase)) for phrase in phrases):
+    if not all(len(phrase) < _LONGEST and any(map(str.isalpha, phrase)) for phrase in phrases):
         raise ValueError("an object or a target must be a short noun phrase")
     if (goal.target is not None) != (goal.relation in ("on", "in", "near")):
         raise ValueError("a target goes with the relation on, in or near")

@@ -28,7 +28,8 @@ _SURE_COLOR = 0.6
 
 @dataclass(frozen=True)
 class Phrase:
-    """
+    """A goal's noun phrase, taken apart.
+
     Attributes:
         noun: Such as "red fruit"; a pronoun; or ANYTHING for "one".
         mover: "you" for "the one you moved", "I" for "the one I moved", or None.

@@ -22,7 +22,8 @@ class GoalReport:
 
 @dataclass(frozen=True)
 class Report:
-    """
+    """How an instruction went.
+
     Attributes:
         success: Whether every goal was met, as far as the robot could check.
         summary: What was and was not done, in sentences.
