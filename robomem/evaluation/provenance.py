@@ -5,6 +5,7 @@ import json
 import platform
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -62,7 +63,10 @@ def package_of(class_path: str) -> str:
 
 
 def robot_identity(robot: str | None) -> tuple[str | None, dict[str, Any]]:
-    """The package that a robot's code is in, and the options that its name stands for."""
+    """The package that a robot's code is in, and the options that its name stands for.
+
+    A file that they name, such as a scene, counts by its size and time: it may be gigabytes.
+    """
     if robot is None:
         return None, {}
     is_file = Path(robot).suffix.lower() in (".yaml", ".yml")
@@ -72,7 +76,16 @@ def robot_identity(robot: str | None) -> tuple[str | None, dict[str, Any]]:
     name, registered = str(options["robot"]), metadata.entry_points(group="robomem.robots")
     if not is_class_path(name) and name not in registered.names:
         raise InputError(f"There is no robot called '{name}'.", suggest(name, registered.names))
+    files = {text: stamp for text in map(str, _leaves(options)) if (stamp := _stamp(text))}
+    options = options | {"files": files} if files else options
     return package_of(name if is_class_path(name) else registered[name].value), options
+
+
+def _stamp(name: str) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError, RuntimeError):
+        if (path := Path(name).expanduser()).is_file():
+            return path.stat().st_size, path.stat().st_mtime_ns
+    return None
 
 
 def named_in(settings: Any) -> dict[str, str]:

@@ -194,3 +194,13 @@ def test_the_pretrained_models_answer_from_the_cache_as_they_do_themselves(cache
     _Model.loaded.clear()
     assert answers(SharedModels(config, cache, 1)) == expected
     assert not _Model.loaded
+
+
+def test_a_robot_is_another_once_its_scene_file_changes(tmp_path):
+    scene, robot = tmp_path / "flat.glb", tmp_path / "flat.yaml"
+    robot.write_text(f"robot: habitat\nscene: {scene}\n")
+    scene.write_text("one flat")
+    before = provenance.robot_identity(str(robot))
+    assert provenance.robot_identity(str(robot)) == before
+    scene.write_text("another flat")
+    assert provenance.robot_identity(str(robot)) != before

@@ -9,6 +9,7 @@ from flats import BARE, FLOOR, FURNISHED, OBJECTS, STAGE, body, interact, robot_
 from robomem.errors import InputError
 from robomem.geometry import transform
 from robomem.robot import Drive, Interact, LookAt, Outcome
+from robomem_sim.habitat import examine
 from robot_contract import TIMEOUT_S, carry_out, finish, main_frame
 
 pytestmark = pytest.mark.habitat
@@ -167,3 +168,10 @@ def test_labels_and_what_is_portable_can_be_set(tmp_path):
     flat = FURNISHED | {"objects": [*OBJECTS, body("ab12" * 10, (0.1, 0.1, 0.1), 2, 0, 1)]}
     with robot_in(tmp_path, flat, labels={"025_mug": "Cup"}, portable_size=0.15) as robot:
         assert set(robot.world.engine.portable()) == {"cup_1", "cup_2", "apple_1", "object_1"}
+
+
+def test_a_mistyped_option_gets_the_nearest_name(tmp_path):
+    with pytest.raises(InputError, match="Did you mean '025_mug'"):
+        robot_in(tmp_path, FURNISHED, labels={"025_mgu": "cup"})
+    with pytest.raises(InputError, match="Did you mean 'scene'"):
+        examine(scen="flat.glb")

@@ -93,8 +93,15 @@ def scenes(shared_data):
 def test_real_boxes_and_states_carry_over(scenes):
     assert len(scenes) == 12
     for records, _, things in scenes.values():
-        assert len(things) == len(records) - 1  # the floor is no thing
-        for record in (each for each in records if each["name"] in things):
+        kinds = [each["objectType"] for each in records]
+        basins = sum(kind.endswith("Basin") for kind in kinds)
+        assert len(things) == len(records) - 1 - basins  # the floor is no thing, and a basin a part
+        assert sum(thing.label == "sink" for thing in things.values()) == kinds.count("Sink")
+        for record in (
+            r
+            for r in records
+            if r["name"] in things and not r["objectType"].startswith(("Sink", "Bathtub"))
+        ):
             thing = things[record["name"]]
             if corners := record["axisAlignedBoundingBox"]["cornerPoints"]:
                 ours = np.array(corners)[:, [2, 0, 1]] * (1, -1, 1)

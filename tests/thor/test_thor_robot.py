@@ -161,14 +161,24 @@ def test_a_thing_goes_into_an_appliance_and_comes_out(tmp_path, verb, felt):
         assert the(robot, box.label).state["open"]
 
 
-def test_cleaning_and_slicing(robot):
-    mug, table = take(robot, the(robot, "mug")), the(robot, "dining table")
-    spot = np.add(table.position, (0.2, -0.25, table.size[2] / 2))
-    go_to(robot, spot)
-    assert record(robot, mug)["isDirty"]
-    for _ in range(2):
-        assert apply(robot, "clean", spot) == (Outcome.DONE, None)
-        assert (robot.world.engine.held(), record(robot, mug)["isDirty"]) == (mug.id, False)
+@pytest.mark.parametrize("kind", ["Sink", "DiningTable"])
+def test_only_a_sink_cleans(tmp_path, kind):
+    with thors.connect(tmp_path, {"types": {"dining table": kind}}) as robot:
+        mug = take(robot, the(robot, "mug"))
+        top = the(robot, "sink" if kind == "Sink" else "dining table")
+        spot = np.add(top.position, (0.2, -0.25, top.size[2] / 2))
+        go_to(robot, spot)
+        assert record(robot, mug)["isDirty"]
+        refused = Outcome.BLOCKED, "what is there does not clean things"
+        for _ in range(2):
+            assert apply(robot, "clean", spot) == (
+                (Outcome.DONE, None) if kind == "Sink" else refused
+            )
+            assert robot.world.engine.held() == mug.id
+            assert record(robot, mug)["isDirty"] == (kind != "Sink")
+
+
+def test_slicing(robot):
     pepper = the(robot, "bell pepper")
     go_to(robot, pepper.position)
     assert apply(robot, "slice", pepper.position) == (Outcome.DONE, None)
@@ -194,6 +204,8 @@ def test_scenes_by_name(tmp_path):
         assert robot.world.rooms()[0].name == "living room"
     with pytest.raises(InputError, match="FloorPlan201"):
         thors.connect(tmp_path, scene="floorplan201")
+    with pytest.raises(InputError, match="Floorplan2"):
+        thors.connect(tmp_path, scene=["FloorPlan1", "Floorplan2"])
     assert not is_running(tmp_path)
 
 
@@ -215,7 +227,7 @@ def is_running(folder):
 
 def test_a_unity_that_dies_is_not_waited_for(tmp_path):
     """With these timeouts, an error that waited for them would not come."""
-    forever = {"timeout": 1e5, "start_timeout": 1e5}
+    forever = {"timeout": 86400, "start_timeout": 86400}
     with pytest.raises(SetupError, match=r"status 3(.|\n)*display"):
         thors.connect(tmp_path, {"fault": "dies at once"}, **forever)
     with thors.connect(tmp_path, {"fault": "crashes"}, **forever) as robot:

@@ -227,6 +227,7 @@ class UnityHome:
             "isOpen": bool(thing.opened),
             "isToggled": self._is_on(thing),
             "isSliced": thing in self.sliced,
+            "dirtyable": thing.label in DIRTYABLE,
             "isDirty": thing.id in self.dirty,
             "isPickedUp": thing.id == self.held,
             "moveable": bool(thing.on) and not thing.portable,

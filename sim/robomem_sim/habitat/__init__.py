@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from robomem.config_text import validated
 from robomem.diagnosis import Check
 from robomem_sim.engines import conformance
 from robomem_sim.engines.robot import EngineRobot
@@ -14,10 +15,11 @@ __all__ = ["HabitatSettings", "connect", "examine"]
 
 def connect(**options: Any) -> EngineRobot:
     """Load a scene. The options are the fields of `HabitatSettings`."""
-    settings = HabitatSettings(**options)
+    settings = validated(HabitatSettings, options)
     return EngineRobot(HabitatEngine(settings), settings)
 
 
 def examine(**options: Any) -> Iterator[Check]:
     """Move, turn and tilt, and check that the pictures agree with the poses."""
+    validated(HabitatSettings, options)
     return conformance.examine(lambda: connect(**options))

@@ -8,6 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from robomem.errors import InputError, suggest
 from robomem.geometry import Array, vector
 from robomem.world import TrueObject, TrueRoom
 from robomem_sim.habitat import axes
@@ -82,7 +83,10 @@ def own_items(
     """A scene's rigid and articulated objects, and the annotated parts of its mesh."""
     # 0 is the semantic id of an object that has been given none.
     categories = {index: words(name) for index, name in semantics["categories"] if index}
-    items = []
+    items, templates = [], {template_of(body["handle"]) for body in bodies}
+    for unknown in sorted(settings.labels.keys() - templates):
+        fix = suggest(unknown, templates) if templates else "Leave `labels` out: it has no objects."
+        raise InputError(f"`labels` names '{unknown}', which the scene does not have.", fix)
     for body in sorted(bodies, key=lambda body: body["handle"]):
         template, category = template_of(body["handle"]), categories.get(body["category"], "")
         label = words(template) if category in _NAMELESS else category

@@ -23,7 +23,7 @@ class HabitatSettings(EngineSettings):
     """The interpreter that has habitat-sim. By default, the one that runs robomem."""
     python_path: tuple[Path, ...] = ()
     """Folders that it imports from first, as for a build from source. It ignores PYTHONPATH."""
-    scene: str | None = Field(default=None, min_length=1)
+    scene: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
     """A scene file, or the name of a scene in `dataset`."""
     dataset: Path | None = None
     """A file that ends in `.scene_dataset_config.json`."""

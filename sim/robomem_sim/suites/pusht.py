@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from robomem.errors import SetupError
 from robomem.evaluation.episode import Episode
 from robomem.evaluation.metrics import Mean, Share
 from robomem.evaluation.suite import Suite
+from robomem.extras import import_extra
 from robomem.robot import Observation
 
 STEPS = 300  # as gym-pusht registers it
@@ -42,12 +42,4 @@ class PushT(Suite):
 
 def _environment() -> Any:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    try:
-        from gym_pusht.envs import PushTEnv
-    except ImportError as error:
-        raise SetupError(
-            f"This suite needs gym-pusht: {error}.",
-            "In your clone of robomem, run: "
-            "pip install '.[pusht]' && pip install --no-deps gym-pusht",
-        ) from error
-    return PushTEnv(obs_type="state")
+    return import_extra("gym_pusht.envs", "This suite").PushTEnv(obs_type="state")

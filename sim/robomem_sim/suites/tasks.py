@@ -60,7 +60,9 @@ class Tasks(Suite):
     def run(self, episode: Episode) -> Mapping[str, Any]:
         seed, options = episode.seed, episode.variant.options
         block = seed // PER_HOME
-        episode = replace(episode, seed=block * PER_HOME + block % len(ROOM_COUNTS))
+        # A seed chooses a home's number of rooms, and an engine's scene, by its remainder.
+        home = block * PER_HOME + block % len(ROOM_COUNTS) if episode.robot == "home" else block
+        episode = replace(episode, seed=home)
         if not options.get("forgetful"):
             (episode.scratch / "memory.db").write_bytes(_remember(episode))
         place, kind, turn = _connect(episode), KINDS[seed % 3], seed // 3

@@ -14,7 +14,7 @@ from robomem_sim.thor import conventions
 from robomem_sim.thor.conventions import Record, point_of, unity_angles, unity_point
 from robomem_sim.thor.houses import read_house
 from robomem_sim.thor.settings import ThorSettings
-from robomem_sim.thor.truth import TOPS, Truth
+from robomem_sim.thor.truth import TOPS, Truth, wholes_of
 from robomem_sim.thor.unity import Unity
 from robomem_sim.thor.verbs import VERBS, Verbs
 
@@ -30,10 +30,13 @@ class ThorEngine(Engine):
         self.tilts = math.radians(-60), math.radians(30)
         self._scene_of = lru_cache(1)(partial(_scene_of, settings))
         self._scene_of(settings.seed)  # a bad file is refused before Unity starts
+        scenes = () if settings.house else settings.scene
+        self._names = (scenes,) if isinstance(scenes, str) else scenes
         self._unity = Unity(settings)
         self._verbs = Verbs(self._unity, self.sense, settings)
 
     def load(self, seed: int) -> None:
+        self._unity.require_scenes(self._names)
         self._unity.reset(scene := self._scene_of(seed))
         if isinstance(scene, dict):  # building a house leaves the agent outside it
             start = scene["metadata"]["agent"]
@@ -86,8 +89,12 @@ class ThorEngine(Engine):
 
     def masks(self) -> dict[str, Array]:
         masks, things = self._unity.event.instance_masks, {thing.id for thing in self.things()}
-        names = {each["objectId"]: each["name"] for each in self._objects}
-        return {names[key]: masks[key] for key in list(masks) if names.get(key) in things}
+        wholes = wholes_of(self._objects)
+        names = {o["objectId"]: wholes.get(o["name"], o["name"]) for o in self._objects}
+        joined: dict[str, Array] = {}
+        for key in (key for key in list(masks) if names.get(key) in things):
+            joined[names[key]] = masks[key] | joined.get(names[key], False)
+        return joined
 
     def rooms(self) -> list[TrueRoom]:
         return self._truth.rooms

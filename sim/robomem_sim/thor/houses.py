@@ -7,6 +7,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,6 @@ def read_house(path: Path, index: int, *, wraps: bool = False) -> dict[str, Any]
         number, house = deque(islice(houses, index + 1), 1).pop()
         if wraps and number < index:
             return read_house(path, index % (number + 1))
-        house = json.loads(house) if isinstance(house, str) else house
     except InputError:
         raise
     except IndexError as error:
@@ -64,12 +64,21 @@ def read_house(path: Path, index: int, *, wraps: bool = False) -> dict[str, Any]
     if number < index:
         fix = f"Give a house_index from 0 to {number}."
         raise InputError(f"{path} has no house number {index}.", fix)
+    name = f"House {index} of {path}"
     try:
-        _House.model_validate(house)
+        house = json.loads(house) if isinstance(house, str) else house
+    except (ValueError, RecursionError) as error:
+        why = (
+            f"{error.msg} at column {error.colno}" if isinstance(error, JSONDecodeError) else error
+        )
+        raise InputError(f"{name} cannot be read: {why}.", _FIX) from error
+    try:
+        _House.model_validate(house, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top"
-        cause = f"{path} is not a ProcTHOR house: at {where}, {first['msg'].lower()}."
+        why = "there is no JSON object" if first["type"] == "model_type" else first["msg"].lower()
+        cause = f"{name} is not a ProcTHOR house: at {where}, {why}."
         raise InputError(cause, _FIX) from error
     return dict(house)
 

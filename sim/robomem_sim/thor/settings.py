@@ -28,13 +28,15 @@ class ThorSettings(EngineSettings):
     gpu_device: int | None = Field(default=None, ge=0)
     """For `cloud_rendering`."""
     quality: Literal["Very Low", "Low", "Medium", "High", "Very High", "Ultra"] = "Ultra"
-    timeout: float = Field(default=100, gt=0)
+    timeout: float = Field(default=100, gt=0, le=86400)
     """Seconds that a living Unity may take over one action."""
-    start_timeout: float = Field(default=300, gt=0)
+    start_timeout: float = Field(default=300, gt=0, le=86400)
     """The same for its start, without the download."""
 
     @model_validator(mode="after")
     def _one_place(self) -> "ThorSettings":
         if self.house and "scene" in self.model_fields_set:
             raise ValueError("give either scene or house")
+        if self.house_index is not None and not self.house:
+            raise ValueError("house_index needs a house file")
         return self

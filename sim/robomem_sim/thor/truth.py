@@ -55,7 +55,8 @@ class Truth:
         """A thing that has been sliced stays in the metadata, though only its slices are there."""
         by_id = {each["objectId"]: each for each in objects}
         present = (o for o in objects if o["objectType"] not in _BUILDING and not o["isSliced"])
-        return [_supported(self._thing(each), each, by_id) for each in present]
+        things = [_supported(self._thing(each), each, by_id) for each in present]
+        return _with_basins_joined(things, wholes_of(objects))
 
     def _thing(self, record: Record) -> TrueObject:
         box, state = _box(record), {}
@@ -83,6 +84,28 @@ def words(name: str) -> str:
     """ "TVStand" is a "tv stand", and "AppleSliced" an "apple slice"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()
     return _LABELS.get(name) or re.sub(r" sliced$", " slice", spaced)
+
+
+def wholes_of(objects: Sequence[Record]) -> dict[str, str]:
+    """By name, the sink or bathtub that each basin is a part of. Its id begins with that one's."""
+    names = {each["objectId"]: each["name"] for each in objects}
+    basins = (each for each in objects if each["objectType"].endswith("Basin"))
+    wholes = {each["name"]: names.get(each["objectId"].rpartition("|")[0]) for each in basins}
+    return {basin: whole for basin, whole in wholes.items() if whole}
+
+
+def _with_basins_joined(things: list[TrueObject], wholes: Mapping[str, str]) -> list[TrueObject]:
+    joined = {thing.id: replace(thing, on=wholes.get(thing.on or "", thing.on)) for thing in things}
+    for basin, whole in wholes.items():
+        parts = joined.pop(basin), joined[whole]
+        corners = np.vstack(
+            [t.position + np.outer((-0.5, 0.5), t.size) for t in parts if max(t.size)]
+        )
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        joined[whole] = replace(
+            parts[1], position=vector((low + high) / 2), size=vector(high - low)
+        )
+    return list(joined.values())
 
 
 def _supported(thing: TrueObject, record: Record, by_id: Mapping[str, Record]) -> TrueObject:

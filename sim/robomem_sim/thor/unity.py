@@ -9,18 +9,20 @@ import shlex
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
 
 from robomem.errors import InputError, RobotError, SetupError, suggest
+from robomem.extras import import_extra
 from robomem_sim.engines.engine import FLOOR_CELL_M
 from robomem_sim.thor.settings import ThorSettings
 
 _WATCH_S = 0.1
 _RELEASE_S = 2.0  # for a call that was cut off to end
 _LOGS = "See ~/.ai2thor/log/unity.log, and Player.log under ~/.config/unity3d."
+_NEEDS = "The robot 'thor'"
 _DISPLAY = "Unity needs an X display with OpenGL (x_display), or cloud_rendering: true."
 
 
@@ -28,20 +30,14 @@ class Unity:
     """Starts in whichever scene the build offers first."""
 
     def __init__(self, settings: ThorSettings) -> None:
-        try:
-            from ai2thor.controller import Controller
-            from ai2thor.platform import CloudRendering
-        except ImportError as error:
-            cause = f"ai2thor cannot be imported: {error}."
-            raise SetupError(cause, "Install it: pip install 'ai2thor>=5,<6'") from error
-        options = _options(settings) | {
-            "platform": CloudRendering if settings.cloud_rendering else None
-        }
+        kind = import_extra("ai2thor.controller", _NEEDS).Controller
+        cloud = import_extra("ai2thor.platform", _NEEDS).CloudRendering
+        options = _options(settings) | {"platform": cloud if settings.cloud_rendering else None}
         # Its process must be within reach while its __init__ still runs.
-        self._controller = Controller.__new__(Controller)
+        self._controller = kind.__new__(kind)
         self._thread: threading.Thread | None = None
         try:
-            self._watched("start", lambda: Controller.__init__(self._controller, **options))
+            self._watched("start", lambda: kind.__init__(self._controller, **options))
         except RobotError as error:
             raise SetupError(error.cause, f"{_DISPLAY} {_LOGS}") from error
 
@@ -51,12 +47,14 @@ class Unity:
         self._check_alive()
         return self._controller.last_event
 
-    def reset(self, scene: str | dict[str, Any]) -> None:
-        if isinstance(scene, str):
-            known = self._watched("list its scenes", lambda: self._controller.scenes_in_build)
+    def require_scenes(self, scenes: Iterable[str]) -> None:
+        known = self._watched("list its scenes", lambda: self._controller.scenes_in_build)
+        for scene in scenes:
             if known and self._controller.normalize_scene(scene) not in known:
                 names = {name.removesuffix("_physics") for name in known}
                 raise InputError(f"AI2-THOR has no scene '{scene}'.", suggest(scene, names))
+
+    def reset(self, scene: str | dict[str, Any]) -> None:
         event = self._watched("load the scene", lambda: self._controller.reset(scene))
         if not event.metadata["lastActionSuccess"]:
             raise InputError(

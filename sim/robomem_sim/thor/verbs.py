@@ -11,7 +11,7 @@ from robomem.geometry import Array
 from robomem.robot import Outcome
 from robomem_sim.engines.aiming import Pixel, on_edges, pixels_at, spread
 from robomem_sim.engines.engine import Refusal, Sight
-from robomem_sim.thor.conventions import on_screen
+from robomem_sim.thor.conventions import Record, on_screen
 from robomem_sim.thor.settings import ThorSettings
 from robomem_sim.thor.unity import Unity
 
@@ -27,13 +27,14 @@ _ACTIONS = {
 VERBS = frozenset((*_ACTIONS, "clean", "heat", "cool"))
 
 # THOR's messages name objects and give their positions, so only our words for them are passed on.
-_NO_NEED = r"already (on|off|clean)|not have dirtyable"
+_NO_NEED = r"already (on|off|clean)"
 _MISSES = {  # for which another pixel may do
     r"no sim ?objects? found|object not found": "nothing is there",
     r"property canpickup": "what is there cannot be picked up",
     r"not a receptacle|no valid receptacle": "nothing can be put on what is there",
     r"not an openable": "what is there does not open",
     r"not toggleable|controlled by another": "what is there has no switch",
+    r"not have dirtyable": "what is there cannot be cleaned",
     r"canbesliced": "what is there cannot be sliced",
     r"visibilitydistance|visibledistance": "it is out of reach",
     r"currently visible|occluded|obstructed|viewport|specified visibility": "it is not in sight",
@@ -48,6 +49,12 @@ _OBSTACLES = {
     r"no valid positions|is full|blocking held": "there is no room",
     r"cannot be placed in|not a valid object type": "such a thing does not go there",
     r"collid|clip|failed to open": "something is in the way",
+}
+# THOR would clean a thing anywhere, and shut one in any cupboard.
+_APPLIANCES = {
+    "clean": ("Sink", "SinkBasin", "Bathtub", "BathtubBasin"),
+    "heat": ("Microwave",),
+    "cool": ("Fridge",),
 }
 _CHANGED_M = 0.004  # of depth, which has no noise
 
@@ -75,14 +82,15 @@ class Verbs:
         if verb == "clean":
             thing = self._set_down(pixels)
             try:
-                self._at("CleanObject", thing)
+                self._require_appliance(verb, load)
+                if self._record(load)["dirtyable"]:
+                    self._at("CleanObject", thing)
             finally:
                 self._take_again(thing, load)
         else:
-            cycle = ("ToggleObjectOn", "ToggleObjectOff") if verb == "heat" else ()
-            self._shut_in(pixels, cycle, load)
+            self._shut_in(pixels, verb, load)
 
-    def _shut_in(self, front: Sequence[Pixel], cycle: Sequence[str], load: str) -> None:
+    def _shut_in(self, front: Sequence[Pixel], verb: str, load: str) -> None:
         """Put the load in an appliance, run that, and take the load out again."""
         shut = self._sense()
         self._at("OpenObject", front)
@@ -92,8 +100,10 @@ class Verbs:
             thing = self._set_down([*front, *_changed(opened, opened.depth - shut.depth)])
             try:
                 self._at("CloseObject", door)
-                for action in cycle:
-                    self._at(action, front)
+                self._require_appliance(verb, load)
+                if verb == "heat":
+                    self._at("ToggleObjectOn", front)
+                    self._at("ToggleObjectOff", front)
             finally:
                 with suppress(Refusal):
                     self._at("OpenObject", front)
@@ -101,6 +111,13 @@ class Verbs:
         finally:
             if self._load:  # else the door stays open, so that the thing can be found
                 self._at("CloseObject", door)
+
+    def _require_appliance(self, verb: str, load: str) -> None:
+        """A rule of the world, as THOR's own are: the agent learns only that it failed."""
+        holders = self._record(load)["parentReceptacles"] or ()
+        kinds = {o["objectType"] for o in self._objects if o["objectId"] in holders}
+        if kinds.isdisjoint(_APPLIANCES[verb]):
+            raise Refusal(f"what is there does not {verb} things", Outcome.BLOCKED)
 
     def _set_down(self, pixels: Sequence[Pixel]) -> list[Pixel]:
         """Gives the pixels of the thing: those that have come nearer."""
@@ -133,9 +150,17 @@ class Verbs:
 
     @property
     def _load(self) -> str | None:
-        """Only to tell whether the hand holds what it held before."""
-        held = self._unity.event.metadata["inventoryObjects"]
-        return str(held[0]["objectId"]) if held else None
+        """The name of what the hand holds, which is never used to aim."""
+        held = [each["objectId"] for each in self._unity.event.metadata["inventoryObjects"]]
+        return next((str(o["name"]) for o in self._objects if o["objectId"] in held), None)
+
+    def _record(self, name: str) -> Record:
+        return next(each for each in self._objects if each["name"] == name)
+
+    @property
+    def _objects(self) -> list[Record]:
+        objects: list[Record] = self._unity.event.metadata["objects"]
+        return objects
 
 
 def _changed(sight: Sight, metres: Array) -> list[Pixel]:
