@@ -121,6 +121,19 @@ def test_times_as_people_say_them(words, span):
     assert (found and f"{found.since:%d %H:%M} to {found.until:%d %H:%M}") == span
 
 
+def test_hours_are_those_that_pass_when_the_clocks_change():
+    now = datetime(2026, 3, 29, 4, tzinfo=ZoneInfo("Europe/Berlin"))
+    ago, last = resolve("3 hours ago", now), resolve("in the last 3 hours", now)
+    assert (ago.since.timestamp() + ago.until.timestamp()) / 2 == now.timestamp() - 3 * 3600
+    assert last.since.timestamp() == now.timestamp() - 3 * 3600
+
+
+def test_a_date_to_come_may_be_in_the_next_year():
+    now = datetime(2026, 12, 30, 12, tzinfo=ZoneInfo("UTC"))
+    assert resolve("on january 5", now).since.year == 2026
+    assert resolve("coming on january 5", now).since.year == 2027
+
+
 WORDS = st.sampled_from(
     [
         *("where", "is", "was", "the", "how many", "how long", "on", "in", "what", "there", "mug"),

@@ -4,7 +4,7 @@ import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 
 from robomem.planning.language.spoken import COUNTED, WEEKDAY
 
@@ -109,7 +109,7 @@ def resolve(words: str, now: datetime) -> Span | None:
     if not _PHRASE.fullmatch(words):
         return None
     if recent := re.fullmatch(_RECENT, words):
-        return Span(now - _amounts(recent[1] or "a")[1] * _unit(recent[2]), now)
+        return Span(_later(now, -_amounts(recent[1] or "a")[1], _unit(recent[2])), now)
     try:
         points = [_point(part, now, ahead) for part in re.split(_JOINED, words)]
     except (ValueError, OverflowError):  # such as the 31st of February
@@ -200,15 +200,23 @@ def _date(words: str, now: datetime, ahead: bool) -> Span:
         if nearest := next((day for day in dates if day.day == number), None):
             return _whole_day(nearest, now)
     day = date(today.year, month, number)
-    return _whole_day(day.replace(year=day.year - (day > today and not ahead)), now)
+    years = int(day < today) if ahead else -(day > today)
+    return _whole_day(day.replace(year=day.year + years), now)
 
 
 def _offset(amount: str, unit: timedelta, sign: int, now: datetime) -> Span:
-    first, last = sorted(now + sign * count * unit for count in _amounts(amount))
+    first, last = (_later(now, count, unit) for count in sorted(sign * a for a in _amounts(amount)))
     if unit < _DAY:
         slack = min(unit / 2, _AROUND)
-        return Span(first - slack, last + slack)
+        return Span(_later(first, -1, slack), _later(last, 1, slack))
     return _whole_day(first.date(), now, days=(last.date() - first.date()).days + 1)
+
+
+def _later(time: datetime, count: float, unit: timedelta) -> datetime:
+    """Days go by the calendar. Hours are those that pass, also when the clocks are put forward."""
+    if unit >= _DAY:
+        return time + count * unit
+    return (time.astimezone(timezone.utc) + count * unit).astimezone(time.tzinfo)
 
 
 def _amounts(words: str) -> tuple[float, float]:

@@ -48,8 +48,8 @@ class Timeline:
 
     def daily(self, span: Span) -> list[float]:
         """The moments of any day that are in its hours."""
-        start, length = span.since.timestamp(), (span.until - span.since).total_seconds()
-        return [moment for moment in self.moments() if (moment - start) % 86400 <= length]
+        start, length = span.since, span.until - span.since  # both by the clock on the wall
+        return [m for m in self.moments() if (self.date(m) - start) % timedelta(days=1) <= length]
 
     def around(self, span: Span) -> list[float]:
         """The last moment before a span and the first after it, the nearer first."""
