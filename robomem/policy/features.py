@@ -21,8 +21,8 @@ from robomem.resources import cache_folder
 _POINTING_M = (0.01, 0.01, 0.006)  # the pointer's error, which the denoiser learns to put up with
 _GRIPPING_M = 0.005  # a change of the commanded opening by this much is a grasp or a release
 _SENSING = (
-    *("senses", "encoders", "cloud", "cells", "shape"),
-    *("frames", "gripper", "hindsight", "features"),
+    *("senses", "encoders", "cloud", "cells", "shape", "target", "embodiment"),
+    *("frames", "gripper", "hindsight", "demonstrations", "features"),
 )
 _LOOK = ("step", "patches", "cells", "cognitive", "anchors")
 
