@@ -17,10 +17,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import robomem
-from robomem.drawing import draw_map
 from robomem.geometry import Array
 from robomem.memory.rooms.naming import room_kind
 from robomem.perception.gate import Attention
+from robomem.showing.map import draw_map
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.world import World

@@ -20,15 +20,18 @@ if TYPE_CHECKING:
     from robomem.memory.short_term import Recent
     from robomem.models import VLM, Detector, Embedder
     from robomem.perception.perceiver import Perceiver
+    from robomem.planning.listener import Guess, Listener
     from robomem.planning.recall import Answer
     from robomem.planning.tasks import Goal, Plan
     from robomem.planning.tasks.proposals import TaskPlanner
     from robomem.planning.tasks.report import Report
-    from robomem.planning.value import Rule
+    from robomem.planning.value import Option, Problem, Rule
     from robomem.playback import replay
     from robomem.policy.policy import Policy
     from robomem.policy.target import Target
     from robomem.robot import Observation, Robot
+    from robomem.showing.exports import export
+    from robomem.showing.viewer import Viewer
 
 # Each is imported when first used, so that `robomem --help` needs none of them.
 _NAMES = {
@@ -48,15 +51,18 @@ _NAMES = {
     "memory.short_term": ("Recent",),
     "models": ("VLM", "Detector", "Embedder"),
     "perception.perceiver": ("Perceiver",),
+    "planning.listener": ("Guess", "Listener"),
     "planning.recall": ("Answer",),
     "planning.tasks": ("Goal", "Plan"),
     "planning.tasks.proposals": ("TaskPlanner",),
     "planning.tasks.report": ("Report",),
-    "planning.value": ("Rule",),
+    "planning.value": ("Option", "Problem", "Rule"),
     "playback": ("replay",),
     "policy.policy": ("Policy",),
     "policy.target": ("Target",),
     "robot": ("Observation", "Robot"),
+    "showing.exports": ("export",),
+    "showing.viewer": ("Viewer",),
 }
 
 __all__ = [
@@ -70,17 +76,21 @@ __all__ = [
     "Embedder",
     "Frame",
     "Goal",
+    "Guess",
     "InputError",
     "Intrinsics",
+    "Listener",
     "Match",
     "Memory",
     "Object",
     "Observation",
+    "Option",
     "Perceiver",
     "Period",
     "Place",
     "Plan",
     "Policy",
+    "Problem",
     "Recent",
     "Report",
     "RobomemError",
@@ -90,9 +100,11 @@ __all__ = [
     "SetupError",
     "Target",
     "TaskPlanner",
+    "Viewer",
     "Whereabouts",
     "check",
     "connect",
+    "export",
     "inspect",
     "load_config",
     "record",

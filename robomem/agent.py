@@ -20,6 +20,7 @@ from robomem.observing import Observer
 from robomem.perception.gate import Attention
 from robomem.perception.perceiver import Perceiver
 from robomem.planning.language import Context, Query
+from robomem.planning.listener import Listener
 from robomem.planning.planner import Planner, Trip
 from robomem.planning.recall import Answer
 from robomem.planning.sites import RoomPriors
@@ -48,6 +49,7 @@ class Agent:
         vlm: Replaces the one that the settings name.
         policy: Replaces the action head that the settings name.
         rule: Replaces the value of information, in deciding when to look and when to answer.
+        listener: Follows the frames, the beliefs and the steps, as a `Viewer` does.
     """
 
     def __init__(
@@ -60,9 +62,10 @@ class Agent:
         vlm: VLM | None = None,
         policy: "Policy | None" = None,
         rule: Rule | None = None,
+        listener: Listener | None = None,
         up: str | Sequence[float] | None = None,
     ) -> None:
-        self.memory, self.robot = memory, robot
+        self.memory, self.robot, self._listener = memory, robot, listener
         self._config = Config(**dict(memory.config))
         if self._config.perception == "oracle" and perceiver is None:
             raise InputError(
@@ -107,6 +110,9 @@ class Agent:
         take_in = partial(self._observer.take_in, frame, detections, attention)
         facts = {"detections": detections is not None, "bare": isinstance(frame, Frame)}
         self._journal.call("observe", take_in, attention=attention, **facts)
+        if self._listener:
+            for each in [frame] if isinstance(frame, Frame) else frame.mappable:
+                self._listener.saw(each)
 
     def watch(
         self, seconds: float | None = None, *, until: Callable[[], bool] | None = None
@@ -152,7 +158,7 @@ class Agent:
         zones = validated(DrivingConfig, {"keep_out": keep_out}).keep_out
 
         def patrol() -> Patrolled:
-            patrolled = self._patrol(zones).run(config, self._journal.steps(on_step))
+            patrolled = self._patrol(zones).run(config, self._steps(on_step))
             self._finish()
             return patrolled
 
@@ -172,7 +178,9 @@ class Agent:
         clock = robot.now if robot else lambda: now
 
         def ask() -> Answer:
+            self._say(question)
             answer, self._context = planner.ask(question, clock, self._context)
+            self._say(answer.answer)
             return answer
 
         return self._journal.call("ask", ask, question=question, now=now)
@@ -194,19 +202,38 @@ class Agent:
         def do() -> Report:
             if self.robot:
                 self._the_driver()
-            holding, tell = self._observer.holding, self._journal.steps(on_step)
-            report = self._instructor.carry_out(instruction, self._patrol, holding, tell)
+            holding, tell = self._observer.holding, self._steps(on_step)
+            self._say(instruction)
+            report = self._instructor.carry_out(
+                instruction, self._patrol, holding, tell, self._listener
+            )
             self._finish()
+            self._say(report.summary)
             self._context = Context()
             return report
 
         return self._journal.call("do", do, instruction=instruction)
 
     def _go_and_look(self, query: Query, priors: RoomPriors) -> Trip:
-        search = Search(self.memory, self._patrol(), self._config.questions, self._rule)
+        config, patrol = self._config.questions, self._patrol()
+        search = Search(self.memory, patrol, config, self._rule, listener=self._listener)
         trip = search.run(query, priors)
         self._finish()
         return trip
+
+    def _steps(self, on_step: Callable[[str], None] | None) -> Callable[[str], None]:
+        def hear(step: str) -> None:
+            note(self.robot, "step", text=step)
+            self._say(step)
+            if on_step:
+                on_step(step)
+
+        return hear
+
+    def _say(self, text: str) -> None:
+        if self._listener:
+            time = self.robot.now() if self.robot else latest_time(self.memory.store) or 0
+            self._listener.said(time, text)
 
     def _the_robot(self) -> Robot:
         if self.robot is None:
@@ -231,6 +258,8 @@ class Agent:
     def _map(self, frame: Frame, /, *, attention: Attention) -> None:
         note(self.robot, "used", time=frame.time, camera=frame.camera, attention=attention)
         self._observer.map(frame, attention=attention)
+        if self._listener:
+            self._listener.saw(frame)
 
     def _finish(self) -> None:
         note(self.robot, "finish")

@@ -14,6 +14,7 @@ from robomem.memory.visits import latest_time
 from robomem.models import VLM, Models
 from robomem.perception.vocabulary import Vocabulary, load_vocabulary
 from robomem.planning.dialogue import Chat
+from robomem.planning.listener import Listener
 from robomem.planning.planner import room_priors
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks import checks
@@ -71,6 +72,7 @@ class Instructor:
         wake: Callable[[], Patrol],
         holding: Holding,
         on_step: Callable[[str], None] | None,
+        listener: Listener | None,
     ) -> Report:
         """`wake` gives the robot's eyes and wheels, once the instruction has passed its checks."""
         plan, referents = self.plan(instruction)
@@ -83,7 +85,7 @@ class Instructor:
         questions = self._config.questions.model_copy(update={"worth": config.worth})
         priors = partial(room_priors, memory, questions, self._vlm)
         rule = self._rule or load_rule(questions)
-        finder = Finder(memory, patrol, referents, questions, rule, priors, config.sure)
+        finder = Finder(memory, patrol, referents, questions, rule, priors, config.sure, listener)
         hands = Hands(memory, patrol, arm, self._adviser, config)
         parts = finder, hands, holding, referents, self._adviser
         return Errands(memory, patrol.pilot, *parts, config).run(plan, on_step)

@@ -1,4 +1,4 @@
-"""What an agent tells a robot that is being recorded: its calls, steps and VLM's replies."""
+"""What an agent tells a robot that is being recorded: its calls and its VLM's replies."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -48,15 +48,6 @@ class Journal:
             self._witness.show(Observation(seen.time, {seen.camera: seen}))
         elif self._witness and isinstance(seen, Observation):
             self._witness.show(seen)
-
-    def steps(self, on_step: Callable[[str], None] | None) -> Callable[[str], None]:
-        def hear(step: str) -> None:
-            if self._witness:
-                self._witness.note("step", text=step)
-            if on_step:
-                on_step(step)
-
-        return hear
 
     def vlm(self, load: Callable[[], VLM]) -> VLM:
         """A rerun takes its replies from the record, and so never loads it."""

@@ -66,7 +66,7 @@ def test_the_json_contract(robomem_cli, log, tmp_path):
     assert (answer["value"], answer["evidence"][0].keys()) == ("on the desk", {"time", "keyframe"})
     assert mug["id"] in robomem_cli("objects").stdout
     lines = "Where is the mug?\nWhat colour is it?\n"
-    told = robomem_cli("ask", "-", "--explain", *STAGE, stdin=lines).stdout
+    told = robomem_cli("ask", "--explain", *STAGE, stdin=lines).stdout
     assert "Evidence: keyframe" in told
     assert told.endswith("The mug is blue.\n")
 

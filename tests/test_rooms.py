@@ -12,7 +12,6 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import robomem
-from robomem.drawing import draw_map
 from robomem.geometry import invert, planar_pose, rigid, transform
 from robomem.logs import open_log
 from robomem.memory.rooms import RoomConfig, Rooms, update
@@ -22,6 +21,7 @@ from robomem.memory.rooms.segmentation import segment
 from robomem.memory.rooms.update import rename_room
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.resources import ASSETS
+from robomem.showing.map import draw_map
 from stage import COLORS, START, Block, detection_of, dump, labelled, open_memory, shoot
 
 CONFIG = RoomConfig()
@@ -371,4 +371,6 @@ def test_an_older_log_or_many_more_views_find_the_rooms_anew(tmp_path, surveys, 
     with open_memory(tmp_path / "m.db", **{"rooms.max_growth": growth}) as memory:
         visit(memory, walk([], [(0, 0)]))
         visit(memory, walk([BED, FRIDGE], [(0, 0)], later))
-        assert len(surveys) == 2 and (memory.rooms.all()[0].first_seen < START) == (later < 0)
+        assert len(surveys) == 2 and (memory.rooms.all()[0].first_seen.timestamp() < START) == (
+            later < 0
+        )

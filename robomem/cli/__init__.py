@@ -14,6 +14,7 @@ from robomem.cli import (
     demo,
     doctor,
     edit,
+    export,
     files,
     find,
     inspect,
@@ -24,7 +25,9 @@ from robomem.cli import (
     plugins,
     replay,
     run,
+    serve,
     train,
+    view,
 )
 from robomem.cli.eval import evaluate
 from robomem.errors import RobomemError
@@ -46,6 +49,9 @@ for command in (
     ask.ask,
     plan.plan,
     run.run,
+    view.view,
+    export.export,
+    serve.serve,
     collect.collect,
     train.train,
     doctor.doctor,

@@ -5,7 +5,7 @@ import typer
 from robomem.cli import options, output
 
 if TYPE_CHECKING:
-    from robomem.memory.changes import Change, Place
+    from robomem.memory.changes import Change
 
 
 def changes(
@@ -43,21 +43,8 @@ def changes(
 
 
 def _row(change: "Change", rooms: bool) -> list[str]:
-    if isinstance(change.to, dict):
-        words = {"open": "closed", "on": "off", "held": "let go"}
-        how = ", ".join(name if value else words[name] for name, value in change.to.items())
-    else:
-        ends = {"from": change.from_, "to" if change.from_ else "at": change.to}
-        how = " ".join(
-            f"{word} {_place(end, rooms)}"
-            for word, end in ends.items()
-            if end and not isinstance(end, dict)
-        )
+    from robomem.showing.words import how
+
     times = (f"{time:%Y-%m-%d %H:%M}" for time in (change.after, change.before))
-    return [*times, change.object.name or change.object.label, change.kind, how, change.object.id]
-
-
-def _place(place: "Place", rooms: bool) -> str:
-    holder = place.inside or place.on
-    spot = f"the {holder.label}" if holder else "({:.1f}, {:.1f}, {:.1f})".format(*place.position)
-    return f"{spot} in the {place.room.name}" if rooms and place.room else spot
+    thing = change.object
+    return [*times, thing.name or thing.label, change.kind, how(change, rooms), thing.id]

@@ -10,10 +10,12 @@ from robomem.cli import options, output
 
 def demo(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the memory, the map and the film are saved.")
+        Path, typer.Option(metavar="DIR", help="Where the memory, map, page and film are saved.")
     ] = Path("robomem-demo"),
     seed: Annotated[int, typer.Option(min=0, help="Chooses the room and what is moved.")] = 0,
     record: options.Record = None,
+    view: options.View = False,
+    save_view: options.SaveView = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
     as_json: options.AsJson = False,
@@ -22,8 +24,10 @@ def demo(
     from robomem.evaluation.demo import run_demo
 
     tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
-    result = run_demo(out, seed, options.settings(config, overrides), tell, record)
+    viewer = partial(options.viewer, view=view, save=save_view)
+    result = run_demo(out, seed, options.settings(config, overrides), tell, record, viewer)
     tell(f"\nThe map is {result.map}, and the film is {result.film}.")
+    tell(f"To go through the days, open {result.page} in a browser.")
     tell(f"Try: robomem changes --memory {result.memory}")
     if as_json:
         output.print_json(result)

@@ -1,6 +1,6 @@
-import tempfile
 from collections.abc import Iterator
-from typing import Annotated, Any
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,11 +8,17 @@ from robomem.cli import options, output
 from robomem.diagnosis import Check, failed, passed
 from robomem.errors import RobotError, SetupError
 
+if TYPE_CHECKING:
+    from robomem.geometry import Array
+    from robomem.models import ModelConfig
+
 
 def doctor(
     robot_name: Annotated[
         str | None,
-        typer.Option("--robot", metavar="NAME_OR_FILE", help="Check this robot too."),
+        typer.Option(
+            "--robot", metavar="NAME_OR_FILE", help="Check this robot, and not the machine."
+        ),
     ] = None,
     _: Annotated[
         bool, typer.Option("--allow-motion", help="Is ignored: no real robot moves.")
@@ -22,14 +28,14 @@ def doctor(
     as_json: options.AsJson = False,
 ) -> None:
     """Check the set-up, and say how to fix each fault. A real robot is never moved."""
-    options.settings(config, overrides, robot_name)
+    models = options.settings(config, overrides, robot_name).models
     checks = []
-    for check in _checks(robot_name, options.robot_options(overrides)):
+    for check in _checks(robot_name, options.robot_options(overrides), models):
         checks.append(check)
         if not as_json:
             print(f"{check.status:8} {check.name}: {check.message}", flush=True)
             if check.fix:
-                print(f"{'':8} {check.fix}")
+                print(indent(check.fix, " " * 9))
     failures = sum(check.status == "failed" for check in checks)
     if as_json:
         output.print_json({"success": not failures, "checks": checks})
@@ -38,14 +44,15 @@ def doctor(
     raise typer.Exit(1 if failures else 0)
 
 
-def _checks(robot: str | None, given: dict[str, Any]) -> Iterator[Check]:
+def _checks(robot: str | None, given: dict[str, Any], models: "ModelConfig") -> Iterator[Check]:
     from importlib.metadata import entry_points
 
+    from robomem import checkup
     from robomem.connection import describe
     from robomem.settings import load_class
 
     described = describe(robot, **given) if robot else None
-    yield _cache()
+    yield checkup.cache()
     if described:
         name, values = described
         doctors = entry_points(group="robomem.doctors")
@@ -53,18 +60,17 @@ def _checks(robot: str | None, given: dict[str, Any]) -> Iterator[Check]:
             yield from load_class(doctors[name].value)(**values)
         else:
             yield _senses(name, values)
+    else:
+        yield from checkup.models(models)
+        yield checkup.rendering(_first_picture)
+        yield from checkup.extras()
 
 
-def _cache() -> Check:
-    from robomem.resources import cache_folder
+def _first_picture() -> "Array":
+    from robomem.connection import connect
 
-    try:
-        (folder := cache_folder()).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        found = f"{cache_folder()} cannot be written: {error.strerror}."
-        return failed("cache", found, "Set ROBOMEM_CACHE to a folder of yours.")
-    return passed("cache", f"{folder} can be written.")
+    with connect("home", rooms=1) as robot:
+        return robot.observe().mappable[0].color
 
 
 def _senses(name: str, values: dict[str, Any]) -> Check:

@@ -21,7 +21,7 @@ def objects(
     with options.open_memory(memory_file, config, overrides, timezone) as memory:
         known = memory.objects(at)
         if picture:
-            from robomem.drawing import draw_map
+            from robomem.showing.map import draw_map
 
             draw_map(memory, picture, at)
     if as_json:

@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from robomem.memory.memory import Memory
     from robomem.memory.query_config import QueryConfig
     from robomem.robot import Robot
+    from robomem.showing.viewer import Viewer
 
 DEFAULT_MEMORY = Path("memory.db")
 _ROBOTS = "robot."  # the start of a key that is an option of the robot, not a setting
@@ -44,6 +45,10 @@ AllowMotion = Annotated[
 Seed = Annotated[int | None, typer.Option(min=0, help="Chooses a simulated robot's home.")]
 Record = Annotated[
     Path | None, typer.Option(metavar="FILE.mcap", help="Record the episode into a new file.")
+]
+View = Annotated[bool, typer.Option("--view", help="Show the run in Rerun as it goes.")]
+SaveView = Annotated[
+    Path | None, typer.Option(metavar="FILE.rrd", help="Write the view to a file, with no window.")
 ]
 Ray = Annotated[
     str | None, typer.Option(metavar="local|ADDRESS", help="Spread the episodes over Ray.")
@@ -120,6 +125,16 @@ def connect(
 
         with recorder.record(connected, record) as recorded:
             yield recorded
+
+
+def viewer(
+    memory: "Memory", view: bool, save: Path | None
+) -> AbstractContextManager["Viewer | None"]:
+    if not (view or save):
+        return nullcontext()
+    from robomem.showing.viewer import Viewer
+
+    return Viewer(memory, save)
 
 
 @contextmanager

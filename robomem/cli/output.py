@@ -1,12 +1,10 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, is_dataclass
-from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from robomem.documents import as_json
 
 if TYPE_CHECKING:
     from robomem.memory.objects import Object
@@ -19,10 +17,6 @@ def report(kind: str, message: str) -> None:
 
 def print_json(document: Any) -> None:
     print(as_json(document, indent=2))
-
-
-def as_json(document: Any, indent: int | None = None) -> str:
-    return json.dumps(document, default=_plain, indent=indent, allow_nan=False)
 
 
 def print_objects(objects: Sequence["Object"], scores: Sequence[float] | None = None) -> None:
@@ -55,14 +49,3 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_row(*row)
     # Labels can come from users, so they are never read as markup. A narrow terminal cuts nothing.
     Console(markup=False, emoji=False, highlight=False, width=500).print(table)
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        # A field that is named after a keyword, such as `from_`, ends in an underscore.
-        return {field.name.rstrip("_"): getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, Path):
-        return str(value)
-    raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -39,6 +39,8 @@ def patrol(
     ] = None,
     seed: options.Seed = None,
     record: options.Record = None,
+    view: options.View = False,
+    save_view: options.SaveView = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -61,9 +63,10 @@ def patrol(
         options.open_memory(
             memory_file, config, overrides, timezone, create=True, robot=robot_name
         ) as memory,
+        options.viewer(memory, view, save_view) as viewer,
         options.connect(robot_name, seed, record, overrides, allow_motion) as robot,
     ):
-        agent = Agent(memory, robot)
+        agent = Agent(memory, robot, listener=viewer)
         if Navigate in robot.capabilities:
             patrolled = agent.patrol(
                 waypoints=spots,

@@ -29,6 +29,8 @@ def replay(
     align: Annotated[
         bool, typer.Option("--align", help="Register a log whose origin has moved to the map.")
     ] = False,
+    view: options.View = False,
+    save_view: options.SaveView = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -37,7 +39,7 @@ def replay(
 ) -> None:
     """Fold recordings into a memory. An interrupted replay resumes when run again."""
     if check:
-        if len(logs) > 1 or align or timezone or any(flags.values()):
+        if len(logs) > 1 or align or view or save_view or timezone or any(flags.values()):
             raise InputError(
                 "--check takes one episode, and reads it exactly as it was recorded.",
                 "Give it no flags but --memory, --config, --set and --json.",
@@ -48,8 +50,15 @@ def replay(
     memory_file = memory_file or options.DEFAULT_MEMORY
     with (
         options.open_memory(memory_file, config, overrides, timezone, create=True) as memory,
-        _progress_bar() as on_progress,
+        options.viewer(memory, view, save_view) as viewer,
+        _progress_bar() as bar,
     ):
+
+        def on_progress(name: str, done: int, total: int) -> None:
+            bar(name, done, total)
+            if viewer:
+                viewer.catch_up(spare=True)
+
         result = playback.replay(
             logs,
             memory,

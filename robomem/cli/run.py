@@ -13,6 +13,8 @@ def run(
     allow_motion: options.AllowMotion = False,
     seed: options.Seed = None,
     record: options.Record = None,
+    view: options.View = False,
+    save_view: options.SaveView = None,
     timezone: options.Timezone = None,
     config: options.ConfigName = None,
     overrides: options.Overrides = None,
@@ -25,10 +27,11 @@ def run(
         options.open_memory(
             memory_file, config, overrides, timezone, create=True, robot=robot_name
         ) as memory,
+        options.viewer(memory, view, save_view) as viewer,
         options.connect(robot_name, seed, record, overrides, allow_motion) as robot,
     ):
         tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
-        report = Agent(memory, robot).do(" ".join(instruction), on_step=tell)
+        report = Agent(memory, robot, listener=viewer).do(" ".join(instruction), on_step=tell)
     if as_json:
         output.print_json(report)
     else:

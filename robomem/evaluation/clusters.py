@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from robomem.errors import InputError, SetupError
 from robomem.evaluation.jobs import environment
 from robomem.evaluation.request import cores
+from robomem.extras import import_extra
 
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
 _CONNECT_TIMEOUT_S = 5.0
@@ -40,7 +41,7 @@ def local_cluster(workers: int, threads: int) -> Iterator[Any]:
     if workers * threads > cores():  # threads that spin while they wait would starve the others
         variables["OMP_WAIT_POLICY"] = os.environ.get("OMP_WAIT_POLICY", "PASSIVE")
     with environment(variables):
-        ray = _import_ray()
+        ray = import_extra("ray", "--ray")
         try:
             _start(ray, workers * threads)
             yield ray
@@ -75,7 +76,7 @@ def _start(ray: Any, cpus: int) -> None:
 @contextmanager
 def _joined_cluster(address: str, threads: int) -> Iterator[Any]:
     with environment(QUIET):
-        ray = _import_ray()
+        ray = import_extra("ray", "--ray")
         fix = "Give --ray local, or the HOST:PORT that `ray start --head` printed."
         try:
             if address != "auto":
@@ -101,14 +102,3 @@ def _knock(address: str) -> None:
     if not parts.hostname or not parts.port:
         raise ValueError("it is not HOST:PORT.")
     socket.create_connection((parts.hostname, parts.port), _CONNECT_TIMEOUT_S).close()
-
-
-def _import_ray() -> Any:
-    try:
-        import ray
-    except ImportError as error:
-        raise SetupError(
-            "--ray needs Ray, which is not installed.",
-            "In your clone of robomem, run: pip install '.[ray]'",
-        ) from error
-    return ray

@@ -6,21 +6,22 @@ The truth chooses what is asked and marks the answers. The robot never sees it.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from robomem.agent import Agent
 from robomem.config import Config
 from robomem.connection import connect
-from robomem.drawing import draw_map
 from robomem.errors import InputError
 from robomem.evaluation.film import Filmed
 from robomem.logs.episodes.recorder import record
 from robomem.memory.memory import Memory
+from robomem.planning.listener import Listener
 from robomem.planning.recall import Answer, listed
 from robomem.planning.tasks.report import Report
 from robomem.robot import Robot
+from robomem.showing.exports import export
 from robomem.times import to_datetime
 from robomem.world import SimulatedRobot, TrueObject, World
 
@@ -60,6 +61,7 @@ class DemoResult:
     success: bool
     memory: Path
     map: Path
+    page: Path
     film: Path
     past: Asked
     present: Asked
@@ -73,8 +75,9 @@ def run_demo(
     config: Config,
     tell: Callable[[str], None],
     episode: Path | None = None,
+    listen: Callable[[Memory], AbstractContextManager[Listener | None]] = lambda _: nullcontext(),
 ) -> DemoResult:
-    """Play the story through `tell`, and leave its memory, map and film in `folder`.
+    """Play the story through `tell`, and leave its memory, map, page and film in `folder`.
 
     It is recorded into `episode`, if that is given.
     """
@@ -87,21 +90,27 @@ def run_demo(
         filmed = Filmed(home)
         robot = opened.enter_context(record(filmed, episode)) if episode else filmed
         memory = opened.enter_context(Memory(_unused(folder), config))
-        story = _Story(memory, robot, filmed, home.world, tell)
+        listener = opened.enter_context(listen(memory))
+        story = _Story(memory, robot, filmed, home.world, tell, listener)
         past, present, fetch = story.past(), story.present(), story.fetch()
-        picture, film = (memory.path.with_suffix(suffix) for suffix in (".png", ".gif"))
-        draw_map(memory, picture)
-        filmed.save(film)
+        picture, page = (export(memory, memory.path.with_suffix(end)) for end in (".png", ".html"))
+        filmed.save(film := memory.path.with_suffix(".gif"))
         success = past.right and present.right and fetch is not None and fetch.done
-        return DemoResult(success, memory.path, picture, film, past, present, fetch)
+        return DemoResult(success, memory.path, picture, page, film, past, present, fetch)
 
 
 class _Story:
     def __init__(
-        self, memory: Memory, robot: Robot, film: Filmed, world: World, tell: Callable[[str], None]
+        self,
+        memory: Memory,
+        robot: Robot,
+        film: Filmed,
+        world: World,
+        tell: Callable[[str], None],
+        listener: Listener | None,
     ) -> None:
         self._memory, self._robot, self._film = memory, robot, film
-        self._world, self._tell = world, tell
+        self._world, self._tell, self._listener = world, tell, listener
 
     def past(self) -> Asked:
         first_day = to_datetime(self._robot.now(), self._memory.timezone)
@@ -182,7 +191,7 @@ class _Story:
 
     def _agent(self) -> Agent:
         """A new one each time, as after a restart: all that it knows is in the file."""
-        return Agent(self._memory, self._robot)
+        return Agent(self._memory, self._robot, listener=self._listener)
 
     def _show(self, text: str, pictures: int) -> None:
         self._tell(text)

@@ -37,7 +37,9 @@ def scene_graph(
     )
     viewpoints, ways = find_viewpoints(trail, rooms, config.viewpoint_spacing)
     used = {thing.room for thing in objects} | {place.room for place in viewpoints}
-    known = [room for room in rooms.all() if room.first_seen <= time or room.ref in used]
+    known = [
+        room for room in rooms.all() if room.first_seen.timestamp() <= time or room.ref in used
+    ]
     return _assemble(objects, known, viewpoints, ways, vocabulary)
 
 

@@ -1,6 +1,7 @@
 """Keyframes: the frames that were looked at closely. Their depth is the map of surfaces."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from functools import lru_cache
@@ -90,9 +91,11 @@ class Keyframes:
         rows = self._store.rows("SELECT id FROM keyframes ORDER BY time, ingest")
         return (self._load(row["id"]) for row in rows)
 
-    def latest_views(self) -> Iterator[Keyframe]:
+    def latest_views(self, until: float = math.inf) -> Iterator[Keyframe]:
         """Oldest first, without those that a later one from much the same pose has outdated."""
-        rows = self._store.rows("SELECT id, pose FROM keyframes ORDER BY time, ingest")
+        rows = self._store.rows(
+            "SELECT id, pose FROM keyframes WHERE time <= ? ORDER BY time, ingest", until
+        )
         latest: dict[tuple[float, ...], int] = {}
         for i, row in enumerate(rows):
             pose = level_pose(self.level_from_world, row["pose"])

@@ -20,7 +20,7 @@ from robomem.memory.changes import Change, Changes, Period
 from robomem.memory.experience import Experiences
 from robomem.memory.habits.forecast import Habits, Whereabouts
 from robomem.memory.objects import Evidence, Match, Object, Objects
-from robomem.memory.pictures import decode_picture
+from robomem.memory.pictures import decode_picture, stored_picture
 from robomem.memory.query_config import QueryConfig
 from robomem.memory.rooms import RoomRef, Rooms
 from robomem.memory.short_term import ShortTerm
@@ -44,7 +44,8 @@ When: TypeAlias = str | float | datetime | None
 class Memory:
     """What a robot has seen, in one SQLite file.
 
-    `store`, `models`, `vocabulary` and `conclusions` serve robomem's own modules: not public.
+    `store`, `models`, `vocabulary`, `conclusions`, `seconds` and `span` serve robomem's own
+    modules: not public.
 
     A time `at` is a datetime, an ISO 8601 string or seconds since 1970; None is the latest.
 
@@ -53,6 +54,7 @@ class Memory:
         config: From `robomem.load_config`. It also serves whatever writes to this memory.
         timezone: For times without an offset. A new file keeps it; the default is the machine's.
         create: Whether a missing file is made, or is an error.
+        read_only: Refuses whatever would write. The file must exist.
         models: Makes the models that a config names; benchmarks share theirs through it.
     """
 
@@ -63,6 +65,7 @@ class Memory:
         *,
         timezone: str | None = None,
         create: bool = True,
+        read_only: bool = False,
         models: Callable[[ModelConfig], Models] = Models,
     ) -> None:
         if not isinstance(config, QueryConfig | None):
@@ -70,12 +73,13 @@ class Memory:
         self._make_models = lru_cache(maxsize=2)(models)
         self.path, self._config = Path(path).expanduser(), config or QueryConfig()
         given_zone = times.zone(timezone)
-        self.store = Store(self.path, create=create)
+        create = create and not read_only
+        self.store = Store(self.path, create=create, read_only=read_only)
         stored_zone = self.store.setting("timezone")
         self.timezone = times.zone(stored_zone) if stored_zone and not timezone else given_zone
         if create and not stored_zone:
             self.store.set("timezone", self.timezone.key)
-        self.rooms = Rooms(self.store, self._config.rooms)
+        self.rooms = Rooms(self.store, self._config.rooms, self.timezone)
         self._objects = Objects(self.store, self.rooms, self.timezone)
         self._changes = Changes(self.store, self._objects, self._config.changes)
         self._habits = Habits(self.store, self._objects, self.rooms, self._config.habits)
@@ -126,12 +130,12 @@ class Memory:
     def objects(self, at: When = None) -> list[Object]:
         """Everything known, missing things too, by label."""
         with self.store.transaction(write=False):
-            return self._objects.all(self._seconds(at))
+            return self._objects.all(self.seconds(at))
 
     def get(self, object_id: str, at: When = None) -> Object | None:
         """The object with this id. An id that has since been merged into another still works."""
         with self.store.transaction(write=False):
-            return self._objects.get(self._resolve(object_id), self._seconds(at))
+            return self._objects.get(self._resolve(object_id), self.seconds(at))
 
     def find(self, text: str, at: When = None, *, limit: int | None = 50) -> list[Match]:
         """The best `limit` objects that fit a description, best first; empty when nothing fits."""
@@ -139,7 +143,7 @@ class Memory:
             raise InputError("The search text is empty.", 'Describe a thing, such as "blue mug".')
         if limit is not None and limit < 1:
             raise InputError(f"The limit is {limit}.", "Give 1 or more, or None for every match.")
-        time = self._seconds(at)
+        time = self.seconds(at)
         with self.store.transaction(write=False):
             if not self.store.value("SELECT 1 FROM tracks WHERE shown LIMIT 1"):
                 return []  # and no model is loaded
@@ -160,7 +164,7 @@ class Memory:
             label: Only those of things with this label, or of a sort of it.
         """
         with self.store.transaction(write=False):
-            changes = self._changes.between(*self._span(since, until))
+            changes = self._changes.between(*self.span(since, until))
             if room is not None:
                 wanted = self.rooms.named(room).id
                 changes = [change for change in changes if wanted in change.rooms]
@@ -171,7 +175,7 @@ class Memory:
     def unchecked(self, since: When = None, until: When = None) -> list[RoomRef]:
         """The rooms that were not seen in a time, and so may hold changes that nobody noticed."""
         with self.store.transaction(write=False):
-            return self.rooms.unchecked(*self._span(since, until))
+            return self.rooms.unchecked(*self.span(since, until))
 
     def history(self, object_id: str) -> list[Period]:
         """An object's life, oldest first: a period for each place, absence and change of state."""
@@ -180,7 +184,7 @@ class Memory:
 
     def places(self, object_id: str, at: When = None) -> list[Vector]:
         """Each position that an object has had, oldest first."""
-        periods, time = self.history(object_id), self._seconds(at)
+        periods, time = self.history(object_id), self.seconds(at)
         begun = (period.object.position for period in periods if period.since.timestamp() <= time)
         return [position for position, _ in groupby(begun)]
 
@@ -190,24 +194,24 @@ class Memory:
         The probabilities sum to 1. The list is empty for an object that had not been seen.
         """
         with self.store.transaction(write=False):
-            return self._habits.predict(self._resolve(object_id), *map(self._seconds, (at, now)))
+            return self._habits.predict(self._resolve(object_id), *map(self.seconds, (at, now)))
 
     def graph(self, at: When = None) -> "nx.DiGraph[str]":
         """The scene graph: the building, its rooms, their furniture and objects, and viewpoints."""
         from robomem.memory.graph import scene_graph
 
-        time = self._seconds(at)
+        time = self.seconds(at)
         with self.store.transaction(write=False):
             things = self._objects.all(time)
             return scene_graph(self.store, things, time, self.vocabulary, self._config.rooms)
 
     def evidence(self, object_id: str, at: When = None) -> list[Evidence]:
         """The last keyframe that showed an object, and any that showed it gone from a place."""
-        return self._objects.evidence(self._resolve(object_id), self._seconds(at))
+        return self._objects.evidence(self._resolve(object_id), self.seconds(at))
 
     def picture(self, keyframe: str) -> "Array | None":
         """A keyframe's upright RGB picture, if one is kept."""
-        jpeg = self.store.value("SELECT jpeg FROM pictures WHERE keyframe = ?", keyframe)
+        jpeg = stored_picture(self.store, keyframe)
         return None if jpeg is None else decode_picture(jpeg)
 
     def keyframes(self) -> list["KeyframePose"]:
@@ -231,7 +235,7 @@ class Memory:
         """
         from robomem.memory import poses
 
-        span, zone = self._span(since, until), self.timezone
+        span, zone = self.span(since, until), self.timezone
         with self.store.transaction():
             return poses.correct(
                 self.store, self.conclusions(), self.config, correction, span, camera, zone
@@ -271,12 +275,12 @@ class Memory:
     def _resolve(self, object_id: str) -> str:
         return chains.object_of(self.store, object_id) or object_id
 
-    def _span(self, since: When, until: When) -> tuple[float, float]:
+    def span(self, since: When, until: When) -> tuple[float, float]:
         first = 0 if since is None else times.parse_time(since, self.timezone) - 1e-6
-        if first > (last := self._seconds(until)):
+        if first > (last := self.seconds(until)):
             raise InputError(f"{since} is later than {until}.", "Give the earlier time as `since`.")
         return first, last
 
-    def _seconds(self, at: When) -> float:
+    def seconds(self, at: When) -> float:
         # Times are printed to the microsecond, and a printed time must find what happened at it.
         return math.inf if at is None else times.parse_time(at, self.timezone) + 1e-6

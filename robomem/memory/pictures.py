@@ -64,6 +64,23 @@ def blanked(picture: Array, boxes: Iterable[Box]) -> Array:
     return picture
 
 
+def stored_picture(store: Store, keyframe: str) -> bytes | None:
+    """As a JPEG, if it is kept."""
+    jpeg: bytes | None = store.value("SELECT jpeg FROM pictures WHERE keyframe = ?", keyframe)
+    return jpeg
+
+
+def best_crop(store: Store, object_id: str) -> bytes | None:
+    """As a JPEG, if one is kept."""
+    jpeg: bytes | None = store.value(
+        """SELECT jpeg FROM tracks JOIN sightings ON track = tracks.id
+        JOIN crops ON sighting = sightings.id
+        WHERE object = ? ORDER BY quality DESC, sightings.id LIMIT 1""",
+        object_id,
+    )
+    return jpeg
+
+
 def stored_privacy(store: Store) -> Privacy:
     return Privacy(**store.setting("privacy") or {})
 

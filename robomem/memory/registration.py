@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from robomem.errors import SetupError
+from robomem.extras import import_extra
 from robomem.geometry import Array
 
 _REACHES = 0.5, 0.2, 0.08  # metres within which points pair, coarse to fine
@@ -14,15 +14,7 @@ class Registration:
     """Clouds are (N, 6): points and normals."""
 
     def __init__(self, moving: Array, fixed: Array) -> None:
-        try:
-            import open3d
-        except (ImportError, OSError) as error:
-            raise SetupError(
-                f"--align needs Open3D, which cannot be imported: {error}.",
-                "In robomem's clone, run: pip install '.[align]'. "
-                "On Debian or Ubuntu it also needs: apt install libusb-1.0-0",
-            ) from error
-        self._open3d = open3d
+        self._open3d = import_extra("open3d", "--align")
         self._scales = [
             (reach, self._thinned(moving, reach / 2), self._thinned(fixed, reach / 3))
             for reach in _REACHES

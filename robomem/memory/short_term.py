@@ -19,7 +19,7 @@ from robomem.geometry import Array
 from robomem.memory import chains
 from robomem.memory.changes import Changes
 from robomem.memory.objects import Object, Objects
-from robomem.memory.pictures import decode_picture
+from robomem.memory.pictures import best_crop, decode_picture
 from robomem.memory.replacement import Fifo, Lru, Replacement, WTinyLfu
 from robomem.memory.steps import Kind
 from robomem.memory.store import Store
@@ -27,10 +27,9 @@ from robomem.memory.visits import latest_time
 from robomem.settings import Settings
 from robomem.times import to_datetime
 
-_BEST = """FROM tracks JOIN sightings ON track = tracks.id JOIN {} ON sighting = sightings.id
-    WHERE object = ? {} ORDER BY quality DESC, sightings.id LIMIT 1"""
-_CROP = "SELECT jpeg " + _BEST.format("crops", "")
-_EMBEDDING = "SELECT vector " + _BEST.format("embeddings", "AND model = ?")
+_EMBEDDING = """SELECT vector FROM tracks JOIN sightings ON track = tracks.id
+    JOIN embeddings ON sighting = sightings.id
+    WHERE object = ? AND model = ? ORDER BY quality DESC, sightings.id LIMIT 1"""
 
 
 class ShortTermConfig(Settings):
@@ -132,7 +131,7 @@ class ShortTerm:
         store, objects = self._store, self._objects
         thing = objects.get(object_id, math.inf)
         assert thing is not None, "`_current` gave its id"
-        jpeg = store.value(_CROP, object_id)
+        jpeg = best_crop(store, object_id)
         vector = store.value(_EMBEDDING, object_id, store.setting("embedder"))
         return Recent(
             thing,

@@ -22,8 +22,8 @@ _Result = TypeVar("_Result")
 class Store:
     """A connection to a memory file. Every SQLite failure leaves as an error with a fix."""
 
-    def __init__(self, path: Path, *, create: bool) -> None:
-        self.path, self.visiting = path, False
+    def __init__(self, path: Path, *, create: bool, read_only: bool = False) -> None:
+        self.path, self.visiting, self._read_only = path, False, read_only
         self._kept: dict[Hashable, Any] = {}
         self._state, self._reading = (-1, -1), False
         with self._explained():
@@ -43,6 +43,8 @@ class Store:
             in_use = opening.has_journal(file)
             self._db = opening.connect(file)
         try:
+            if read_only:
+                self.rows("PRAGMA query_only = ON")
             self._check(file, create, in_use)
         except BaseException:
             self._db.close()
@@ -88,8 +90,7 @@ class Store:
     def begin_visit(self) -> None:
         """Keep other writers out until `end_visit` or `close`, also between transactions."""
         if not self.visiting:
-            with self._explained():
-                self._lock.acquire()
+            self._take_lock()
             self.visiting = True
 
     def end_visit(self) -> None:
@@ -100,12 +101,17 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep other writers out for a while, or fail at once if there is one."""
-        with self._explained():
-            self._lock.acquire()
+        self._take_lock()
         try:
             yield
         finally:
             self._lock.release()
+
+    def _take_lock(self) -> None:
+        if self._read_only:
+            raise InputError(f"{self.path} was opened read-only.", "Open it without `read_only`.")
+        with self._explained():
+            self._lock.acquire()
 
     def rows(self, sql: str, *parameters: Any, **named: Any) -> list[sqlite3.Row]:
         """Run one statement."""

@@ -8,6 +8,7 @@ from robomem.memory.memory import Memory
 from robomem.memory.objects import Match, Object
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language.query import Mention, Query
+from robomem.planning.listener import Listener
 from robomem.planning.recall.odds import staying
 from robomem.planning.recall.relations import level_box
 from robomem.planning.recall.scene import Scene
@@ -34,8 +35,9 @@ class Finder:
         rule: Rule,
         priors: RoomPriors,
         sure: float,
+        listener: Listener | None,
     ) -> None:
-        self._sure, self._began = sure, patrol.pilot.robot.now()
+        self._sure, self._began, self._listener = sure, patrol.pilot.robot.now(), listener
         self._memory, self._patrol, self._referents = memory, patrol, referents
         self._config, self._rule, self._priors = config, rule, priors
 
@@ -56,7 +58,9 @@ class Finder:
             def scene(memory: Memory, at: float) -> Scene:
                 return _Seeking(memory, at, sought, meant)
 
-            search = Search(self._memory, self._patrol, self._config, self._rule, scene)
+            search = Search(
+                self._memory, self._patrol, self._config, self._rule, scene, self._listener
+            )
             around = [np.mean(level_box(thing, robot.up), axis=0) for thing in near]
             trip = search.run(Query(kind="where", thing=sought), self._priors, around)
             for sentence in trip.steps:

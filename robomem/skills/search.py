@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from robomem.geometry import Array
+from robomem.geometry import Array, vector
 from robomem.memory.graph import gap
 from robomem.memory.memory import Memory
 from robomem.planning.config import QuestionConfig
 from robomem.planning.language import Query
+from robomem.planning.listener import Guess, Listener
 from robomem.planning.planner import Trip
 from robomem.planning.recall.answer import called
 from robomem.planning.recall.scene import Scene
@@ -37,10 +38,11 @@ class Search:
         config: QuestionConfig,
         rule: Rule,
         scene: Callable[[Memory, float], Scene] = Scene,
+        listener: Listener | None = None,
     ) -> None:
         self._memory, self._patrol, self._config, self._rule = memory, patrol, config, rule
         self._pilot, self._trip, self._scene_at = patrol.pilot, Trip(), scene
-        self._began = self._pilot.robot.now()
+        self._began, self._listener = self._pilot.robot.now(), listener
 
     def run(self, query: Query, priors: RoomPriors, around: Sequence[Array] = ()) -> Trip:
         """With `around`, points in the level frame, it looks only near those."""
@@ -52,6 +54,7 @@ class Search:
         while reason is None:
             sites, action, options = self.weigh(belief)
             trip.decisions.append(options)
+            self._show(belief, options)
             if action is None:
                 done = "not_worth_it" if belief.seeking else "checked"
                 reason = trip.stopped_because if trip.stopped_because != "recalled" else done
@@ -71,6 +74,12 @@ class Search:
         sites = [sites[i] for i in best]
         names = [f"look {site.words}" for site in sites] + [_EVERYWHERE] * bool(belief.unmapped)
         return sites, *self._rule.decide(self._problem(belief, sites, ways[best]), names)
+
+    def _show(self, belief: Belief, options: Sequence[Option]) -> None:
+        if self._listener:
+            to_world = self._pilot.level_from_world[:3, :3].T
+            guesses = [Guess(s.words, vector(to_world @ s.point), s.chance) for s in belief.sites]
+            self._listener.weighed(self._pilot.robot.now(), guesses, options)
 
     def _problem(self, belief: Belief, sites: Sequence[Site], ways: Array) -> Problem:
         """The hypotheses are every site, then the unmapped places, then none of them."""

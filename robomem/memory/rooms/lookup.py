@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timezone, tzinfo
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from robomem.memory.rooms.coverage import looked_over
 from robomem.memory.rooms.naming import name_key
 from robomem.memory.rooms.plans import Plan, locate
 from robomem.memory.store import Store
+from robomem.times import to_datetime
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,6 @@ class Room:
         kind: What its contents suggest, such as "kitchen"; "room" when unsure.
         position: A point on the floor in its middle, in the input's world frame.
         area: Square metres that the camera saw over, furniture included.
-        first_seen: Seconds since 1970.
         leads_to: The ids of the rooms that share a doorway with it.
     """
 
@@ -42,7 +43,7 @@ class Room:
     kind: str
     position: Vector
     area: float
-    first_seen: float
+    first_seen: datetime
     leads_to: tuple[str, ...]
 
     @property
@@ -53,8 +54,10 @@ class Room:
 class Rooms:
     """The rooms that the file holds now. Reading them computes nothing from the map."""
 
-    def __init__(self, store: Store, config: RoomConfig | None = None) -> None:
-        self._store, self._config = store, config or RoomConfig()
+    def __init__(
+        self, store: Store, config: RoomConfig | None = None, zone: tzinfo = timezone.utc
+    ) -> None:
+        self._store, self._config, self._zone = store, config or RoomConfig(), zone
         self._version: str | None = None
         self._rooms: list[Room] = []
         self._plans: list[Plan] = []
@@ -123,7 +126,8 @@ class Rooms:
         self._rooms = [
             Room(
                 *(row["id"], row["name"], row["kind"], vector(json.loads(row["position"]))),
-                *(row["area"], row["first_seen"], tuple(b for a, b in doorways if a == row["id"])),
+                *(row["area"], to_datetime(row["first_seen"], self._zone)),
+                tuple(b for a, b in doorways if a == row["id"]),
             )
             for row in rows
         ]

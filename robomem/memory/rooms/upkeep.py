@@ -34,7 +34,7 @@ def survey_is_due(store: Store, keyframes: Keyframes, config: RoomConfig) -> boo
         return False
     rooms, first = Rooms(store), store.value(_INGEST, added[0]["id"])
     oldest = store.value("SELECT min(+time) FROM keyframes WHERE ingest >= ?", first)
-    if any(oldest < room.first_seen for room in rooms.all()):
+    if any(oldest + 1e-6 < room.first_seen.timestamp() for room in rooms.all()):
         return True  # an older log may have seen a room first
     if len(rows) > config.max_growth * last["surveyed"]:
         return True  # the later views have a vote on walls and doors

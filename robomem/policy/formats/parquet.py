@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from robomem.errors import InputError
+from robomem.extras import import_extra
 from robomem.geometry import Array
-from robomem.policy.formats.common import import_reader
 from robomem.policy.formats.reading import COPY_AGAIN, reading
 
 _PURPOSE = "A LeRobot data set"
@@ -21,7 +21,7 @@ _PICTURES_AT_ONCE = 16
 @contextmanager
 def opened(path: Path, columns: Sequence[str] = ()) -> Iterator[Any]:
     """A `ParquetFile` that has these columns."""
-    parquet = import_reader("pyarrow.parquet", _PURPOSE)
+    parquet = import_extra("pyarrow.parquet", _PURPOSE)
     fix = f"{COPY_AGAIN} If you recorded it, call finalize() before the recorder exits."
     with reading(path, "Parquet", fix), parquet.ParquetFile(path) as file:
         if lacking := [name for name in columns if name not in file.schema_arrow.names]:
@@ -62,7 +62,7 @@ def _cells(path: Path, name: str, rows: Array) -> Iterator[tuple[int, Any]]:
 
 
 def _numbers(path: Path, name: str, column: Any, size: int) -> Array:
-    compute = import_reader("pyarrow.compute", _PURPOSE)
+    compute = import_extra("pyarrow.compute", _PURPOSE)
 
     def refusal(problem: str) -> InputError:
         return InputError(

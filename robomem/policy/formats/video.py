@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from robomem.errors import InputError
+from robomem.extras import import_extra
 from robomem.geometry import Array
-from robomem.policy.formats.common import import_reader
 from robomem.policy.formats.reading import COPY_AGAIN, reading
 
 
 def pictures_at(path: Path, times: Array, fps: float) -> Iterator[Array]:
     """RGB, decoded as they are asked for. `times` are rising seconds from the file's start."""
-    av = import_reader("av", "A data set with videos")
+    av = import_extra("av", "A data set with videos")
     with reading(path, "a video"), av.open(str(path.absolute())) as container:
         stream = container.streams.video[0]
         slack = 0.5 / max(fps, float(stream.average_rate or 0))

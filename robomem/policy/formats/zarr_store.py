@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from robomem.errors import InputError, suggest
+from robomem.extras import import_extra
 from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
-from robomem.policy.formats.common import import_reader, stamp_of
+from robomem.policy.formats.common import stamp_of
 from robomem.policy.recipe import DataConfig
 from robomem.robot import Observation
 
@@ -36,7 +37,7 @@ class ZarrStore:
     """The columns of an array `state` are the joints `state_0`, `state_1` and so on."""
 
     def __init__(self, path: Path, config: DataConfig) -> None:
-        self._path, zarr = path, import_reader("zarr", "A Zarr store")
+        self._path, zarr = path, import_extra("zarr", "A Zarr store")
         try:
             store = zarr.storage.ZipStore(path, mode="r") if path.is_file() else str(path)
             root = zarr.open_group(store, mode="r")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from robomem.agent import Agent
-from robomem.cli.output import as_json
+from robomem.documents import as_json
 from robomem.errors import RobomemError
 
 _log = logging.getLogger(__name__)

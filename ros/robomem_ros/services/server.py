@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any
 
 from robomem.agent import Agent
-from robomem.cli.output import as_json
+from robomem.documents import as_json
 from robomem.errors import RobomemError, RobotError
 from robomem.memory.memory import Memory
 from robomem.robot import Navigate, Robot
