@@ -4,6 +4,7 @@
 const MOST_LISTED = 300;
 const MOST_LABELS = 200;
 const FONT = 13; // pixels on the screen, at any zoom
+const ROOM_FONT = 16;
 const SLACK = 1e-6; // seconds: times are rounded to that
 
 const byId = (id) => document.getElementById(id);
@@ -88,30 +89,37 @@ function drawDetails() {
   details.replaceChildren(html("div", {}, picture(chosen), heading), html("ol", { id: "history" }, ...rows));
 }
 
-// Gives each label a side of its dot that covers no earlier label, or none.
-function labeller(unit) {
-  const taken = [];
+// Gives each label a side of its dot that covers no dot, room name or earlier label, or none.
+function labeller(unit, dots) {
+  const around = ([x, y], width, height) => [x - width / 2, y - height / 2, x + width / 2, y + height / 2];
+  const sized = (text, font) => [text.length * font * 0.58 * unit, font * 1.1 * unit];
+  const taken = [
+    ...dots.map((at) => around(at, 9 * unit, 9 * unit)),
+    ...data.rooms.map(({ name, at }) => around(at, ...sized(name, ROOM_FONT))),
+  ];
+  const clear = (a) => taken.every((b) => a[0] > b[2] || b[0] > a[2] || a[1] > b[3] || b[1] > a[3]);
+  let tries = 0;
   return (text, [x, y], forced) => {
-    if (taken.length >= MOST_LABELS && !forced) return null;
-    const [width, height, gap] = [text.length * FONT * 0.56 * unit, FONT * 1.15 * unit, 8 * unit];
-    const spots = [[x + gap, y], [x - gap - width, y], [x - width / 2, y - height], [x - width / 2, y + height]];
-    const clear = ([left, middle]) =>
-      taken.every(([a, b, wide]) => left > a + wide || a > left + width || Math.abs(middle - b) > height);
-    const spot = spots.find(clear) ?? (forced ? spots[0] : null);
-    if (spot) taken.push([...spot, width]);
-    return spot && svg("text", { x: spot[0], y: spot[1] }, text);
+    if (++tries > MOST_LABELS) return null;
+    const [width, height] = sized(text, FONT);
+    const [aside, above] = [width / 2 + 7 * unit, height / 2 + 6 * unit];
+    const spots = [[x + aside, y], [x - aside, y], [x, y - above], [x, y + above]];
+    const spot = spots.find((each) => clear(around(each, width, height))) ?? (forced ? spots[0] : null);
+    if (spot) taken.push(around(spot, width, height));
+    return spot && svg("text", { class: "label", x: spot[0], y: spot[1] }, text);
   };
 }
 
 function drawPlan(things) {
   plan.setAttribute("viewBox", box.join(" "));
   const unit = 1 / (plan.getScreenCTM()?.a || 1);
-  const label = labeller(unit);
   const rank = ({ thing, fits }) => (thing === chosen ? 0 : !fits ? 3 : thing.furniture ? 2 : 1);
   const inView = ({ period: { at: [x, y] } }) =>
     Math.abs(x - box[0] - box[2] / 2) < plan.clientWidth * unit / 2 &&
     Math.abs(y - box[1] - box[3] / 2) < plan.clientHeight * unit / 2;
-  const dots = things.filter(inView).sort((a, b) => rank(a) - rank(b)).map(({ thing, period, fits }) => {
+  const shown = things.filter(inView).sort((a, b) => rank(a) - rank(b));
+  const label = labeller(unit, shown.map(({ period }) => period.at));
+  const dots = shown.map(({ thing, period, fits }) => {
     const kinds = { thing: true, furniture: thing.furniture, missing: period.missing, chosen: thing === chosen, dim: !fits };
     const names = Object.keys(kinds).filter((kind) => kinds[kind]).join(" ");
     const dot = svg("circle", { cx: period.at[0], cy: period.at[1], r: 5 * unit });
@@ -127,7 +135,7 @@ function drawPlan(things) {
     line("moves", chosen ? begun(chosen).map(({ at }) => at) : []),
     line("ruler", [[left, bottom], [left + data.floor.scale, bottom]]),
     svg("text", { x: left, y: bottom - 12 * unit }, "1 m"),
-    ...data.rooms.map(({ name, at: [x, y] }) => svg("text", { class: "room", x, y, "font-size": 18 * unit }, name)),
+    ...data.rooms.map(({ name, at: [x, y] }) => svg("text", { class: "room", x, y, "font-size": ROOM_FONT * unit }, name)),
     ...dots.reverse(),
   );
 }

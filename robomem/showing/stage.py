@@ -1,16 +1,16 @@
 """How a memory's parts are laid out as Rerun entities. Everything is in the level frame."""
 
-import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from robomem.extras import import_extra
 from robomem.geometry import Array, Vector, transform
 from robomem.memory.keyframes import Keyframe
 from robomem.memory.objects import Object
+from robomem.memory.pictures import encode_picture
 from robomem.memory.rooms import Rooms
 from robomem.planning.listener import Guess
 from robomem.planning.value import Option
@@ -18,6 +18,7 @@ from robomem.showing.floor import TINTS, outlines
 from robomem.showing.words import title
 
 _TIMELINE = "time"
+_PICTURE = 480, 360  # pixels
 _ROOM_HEIGHT = 3.0  # metres above its floor at which a room's node hangs
 _THING, _FURNITURE, _MISSING = (255, 175, 40), (130, 180, 235), (235, 60, 60)
 _EDGE, _PATH, _BELIEF = (170, 170, 170, 110), (70, 220, 130), (235, 90, 235)
@@ -32,16 +33,23 @@ class Stage:
         self.stream = rr.RecordingStream("robomem")
         self.level_from_world = np.eye(4)
 
-    def lay_out(self) -> None:
-        """Call it once the stream has somewhere to go."""
+    def lay_out(self, positions: Sequence[Vector]) -> None:
+        """Call it once the stream has somewhere to go. The eye looks down on these positions."""
         rr, views = self._rr, import_extra("rerun.blueprint", "The viewer")
+        column, eye = views.encodings.TextLogColumn, None
+        if positions:
+            points = np.array([self.level(position) for position in positions])
+            middle = (points.min(axis=0) + points.max(axis=0)) / 2
+            above = (2 + np.ptp(points, axis=0).max()) * np.array((0, -0.35, 0.9))
+            eye = views.EyeControls3D(position=middle + above, look_target=middle)
+        columns = views.archetypes.TextLogColumns(text_log_columns=[column(kind="body")])
         side = views.Vertical(
-            views.Spatial2DView(name="Keyframe", origin="camera", contents="camera"),
+            views.Spatial2DView(name="Keyframe", origin="camera"),
             views.TextDocumentView(name="Decision", origin="decision"),
-            views.TextLogView(name="Changes and steps", origin="story"),
+            views.TextLogView(name="Changes and steps", origin="story", columns=columns),
             row_shares=[3, 2, 3],
         )
-        scene = views.Spatial3DView(name="Memory", origin="/", line_grid=False)
+        scene = views.Spatial3DView(name="Memory", origin="/", line_grid=False, eye_controls=eye)
         layout = views.Horizontal(scene, side, column_shares=[2, 1])
         panels = views.TimePanel(timeline=_TIMELINE, state="collapsed")
         self.stream.send_blueprint(views.Blueprint(layout, panels, collapse_panels=True))
@@ -53,22 +61,27 @@ class Stage:
     def surface(self, keyframe: str, points: Array, colors: Array) -> None:
         self._log(f"map/{keyframe}", self._rr.Points3D(points, colors=colors, radii=0.018))
 
-    def camera(self, keyframe: Keyframe, jpeg: bytes | None) -> None:
+    def camera(self, keyframe: Keyframe, picture: Array | None) -> None:
+        """Rerun takes an entity's pictures for a video, so all are put in a frame of one size."""
         rr, pose, (rows, columns) = self._rr, keyframe.level_from_camera, keyframe.depth.shape
-        width, height = Image.open(io.BytesIO(jpeg)).size if jpeg else (columns, rows)
-        lens = keyframe.intrinsics.scaled(width / columns, height / rows)
-        self.clear("camera")
+        zoom = min(_PICTURE[0] / columns, _PICTURE[1] / rows)
+        lens = keyframe.intrinsics.scaled(zoom, zoom)
+        left, top = (_PICTURE[0] - zoom * columns) / 2, (_PICTURE[1] - zoom * rows) / 2
         self._log(
             "camera",
             rr.Transform3D(translation=pose[:3, 3], mat3x3=pose[:3, :3]),
             rr.Pinhole(
-                resolution=(width, height),
+                resolution=_PICTURE,
                 focal_length=(lens.fx, lens.fy),
-                principal_point=(lens.cx, lens.cy),
+                principal_point=(lens.cx + left, lens.cy + top),
                 image_plane_distance=0.4,
             ),
-            *([rr.EncodedImage(contents=jpeg, media_type="image/jpeg")] if jpeg else []),
         )
+        if picture is None:
+            self.clear("camera/picture")
+        else:
+            jpeg = encode_picture(np.asarray(ImageOps.pad(Image.fromarray(picture), _PICTURE)))
+            self._log("camera/picture", rr.EncodedImage(contents=jpeg, media_type="image/jpeg"))
 
     def path(self, eyes: Sequence[Array]) -> None:
         self._log("path", self._rr.LineStrips3D([np.array(eyes)], colors=_PATH, radii=0.012))

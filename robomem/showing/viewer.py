@@ -14,7 +14,6 @@ from robomem.geometry import Array, level_from_world
 from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
-from robomem.memory.pictures import stored_picture
 from robomem.memory.rooms import Room
 from robomem.memory.visits import latest_time
 from robomem.memory.waypoints import Waypoint, Waypoints
@@ -48,7 +47,6 @@ class Viewer:
             self._stage.stream.connect_grpc(open_window())
         else:
             self._stage.stream.save(_writable(Path(save).expanduser(), memory))
-        self._stage.lay_out()
         self._voxels = np.zeros(0, np.int64)
         self._told: set[str] = set()  # keyframes and changes
         self._things: dict[str, tuple[object, ...]] = {}
@@ -57,7 +55,9 @@ class Viewer:
         self._read_at = -math.inf
         with memory.store.transaction(write=False):
             self._show_map()
-            for thing in memory.objects():
+            things = memory.objects()
+            self._stage.lay_out([thing.position for thing in things])
+            for thing in things:
                 for period in memory.history(thing.id):
                     self._show_thing(period.object, period.since.timestamp())
             self._show_changes(None)
@@ -120,7 +120,7 @@ class Viewer:
             keyframe = keyframes.load(name)
             stage.at(keyframe.time)
             stage.surface(name, *self._unseen(*cutaway(keyframe)))
-            stage.camera(keyframe, stored_picture(memory.store, name))
+            stage.camera(keyframe, memory.picture(name))
             self._told.add(name)
         self._show_path(Waypoints(memory.store, stage.level_from_world))
         if (rooms := memory.rooms.all()) != self._rooms:

@@ -12,6 +12,7 @@ import pytest
 
 import robomem
 from evaluation.block_suites import MODELS, Moody, RedFinder
+from robomem.evaluation import provenance
 from robomem.evaluation.cache import Cache
 from robomem.evaluation.cached_models import SharedModels, _Model, clock
 from robomem.evaluation.history import open_history
@@ -108,6 +109,7 @@ def test_a_cache_that_cannot_be_written_says_so(cache):
 def test_processes_can_write_read_and_trim_at_once(cache):
     script = """
 import pathlib, sys, numpy as np
+from robomem.evaluation import provenance
 from robomem.evaluation.cache import Cache
 cache = Cache(pathlib.Path(sys.argv[1]), 4e-4)
 print(flush=True), input()

@@ -42,7 +42,7 @@ def test_a_memory_can_be_scrubbed_through_its_days(robomem_cli, tmp_path):
     assert rows[f"/objects/{book}", "Boxes3D:labels"][-1][1] == [f"{HOSTILE} (book), missing"]
     (edge,) = rows[f"/edges/{mug}", "LineStrips3D:strips"][-1][1]
     assert np.allclose(edge[1], SIDEBOARD.centre, atol=0.3)
-    assert len(rows["/camera", "EncodedImage:blob"]) == keyframes
+    assert len(rows["/camera/picture", "EncodedImage:blob"]) == keyframes
     assert {time // DAY for time, _ in rows["/path", "LineStrips3D:strips"]} == {0, 1, 2}
     assert rows["/story", "TextLog:text"][0][1] == ["mug moved from the desk to the sideboard"]
     assert rows["/rooms/outlines", "LineStrips3D:strips"][0][1]
