@@ -93,7 +93,17 @@ def test_a_replay_is_shown_with_up_upwards_and_without_pictures_that_are_not_kep
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-def test_without_a_display_nothing_starts(robomem_cli, tmp_path):
-    result = robomem_cli("patrol", "--robot", "home", "--view", DISPLAY="", WAYLAND_DISPLAY="")
-    assert (result.returncode, "--save-view" in result.stderr) == (2, True)
+@pytest.mark.parametrize(
+    ("display", "words"), [("", "needs a display"), (":987", "CI=1 --bind 127")]
+)
+def test_without_a_window_nothing_moves(robomem_cli, tmp_path, display, words):
+    (broken := tmp_path / "viewer").write_text('#!/bin/sh\necho "CI=$CI $*" >&2; exit 1\n')
+    broken.chmod(0o755)
+    variables = {"DISPLAY": display, "WAYLAND_DISPLAY": "", "RERUN_CLI_PATH": str(broken)}
+    result = robomem_cli("patrol", "--robot", "home", "--view", **variables)
+    assert (result.returncode, words in result.stderr, "--save-view" in result.stderr) == (
+        2,
+        True,
+        True,
+    )
     assert not (tmp_path / "memory.db").exists()
