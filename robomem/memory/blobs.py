@@ -29,7 +29,7 @@ def encode_points(metres: Array) -> bytes:
 
 def decode_points(stored: bytes) -> Array:
     """(N, 3) in metres."""
-    return np.frombuffer(stored, "<i2").reshape(-1, 3) / 1000
+    return np.asarray(np.frombuffer(stored, "<i2").reshape(-1, 3) / 1000)
 
 
 def encode_embedding(embedding: Array) -> bytes:

@@ -24,8 +24,8 @@ def contents(memory: Memory, at: When = None) -> dict[str, Any]:
                 if node["kind"] == "viewpoint"
             ],
             "edges": [
-                {"from": a, "to": b, "relation": relation}
-                for a, b, relation in graph.edges(data="relation")
+                {"from": a, "to": b, "relation": edge["relation"]}
+                for (a, b), edge in graph.edges.items()
             ],
             "changes": memory.changes(until=at),
             "history": {

@@ -29,6 +29,7 @@ _TRAIL = 400  # waypoints that the path shows, about 40 m
 _STRIDE = 5  # waypoints between two states of the path
 _PAUSE = 1.0  # seconds of the sensor's time between two readings of the file
 _HINDSIGHT = 3600.0  # seconds by which a change may be concluded after the frame that showed it
+_TICK = 1e-3  # seconds
 _FLUSH = 30.0  # seconds to wait for a viewer to take the last data
 
 
@@ -52,7 +53,7 @@ class Viewer:
         self._things: dict[str, tuple[object, ...]] = {}
         self._rooms: list[Room] = []
         self._trail: list[Waypoint] = []
-        self._read_at = -math.inf
+        self._read_at = self._thought_at = -math.inf
         with memory.store.transaction(write=False):
             self._show_map()
             things = memory.objects()
@@ -83,8 +84,11 @@ class Viewer:
         if now is None or (spare and now - self._read_at < _PAUSE):
             return
         with memory.store.transaction(write=False):
+            had_rooms = bool(self._rooms)
             self._show_map()
             things = memory.objects()
+            if self._rooms and not had_rooms:  # only now is it known where to look from
+                self._stage.lay_out([thing.position for thing in things])
             for thing in things:
                 self._show_thing(thing, now)
             self._stage.at(now)
@@ -98,17 +102,21 @@ class Viewer:
         self.catch_up(spare=True)
 
     def weighed(self, time: float, guesses: Sequence[Guess], options: Sequence[Option]) -> None:
-        self.catch_up()
-        self._stage.at(time)
+        self._next_moment(time)
         self._stage.beliefs(guesses)
         self._stage.decision(options)
 
     def said(self, time: float, text: str) -> None:
         """The planner's beliefs hold for a search, which has ended once anything is said."""
-        self.catch_up()
-        self._stage.at(time + 1e-3)  # so that the last of them can still be scrubbed to
+        self._next_moment(time)
         self._stage.clear("beliefs")
         self._stage.say(text)
+
+    def _next_moment(self, time: float) -> None:
+        """A robot's clock may stand still while it thinks, and each thought needs its own time."""
+        self.catch_up()
+        self._thought_at = max(time, self._thought_at + _TICK)
+        self._stage.at(self._thought_at)
 
     def _show_map(self) -> None:
         memory, stage = self._memory, self._stage

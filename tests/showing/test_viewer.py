@@ -73,6 +73,8 @@ def test_a_live_run_shows_the_planner_s_beliefs(memory, tmp_path):
     ]
     story = [text for _, (text,) in rows["/story", "TextLog:text"]]
     assert (story[0], story[-1]) == ("Where is the mug?", answer.answer)
+    asked, weighed = rows["/beliefs", "Clear:is_recursive"][0][0], decisions[0][0]
+    assert asked < weighed  # or the question would wipe the first beliefs
     time, (centre,) = rows[f"/objects/{answer.objects[0].id}", "Boxes3D:centers"][-1]
     assert time > 3 * DAY
     assert np.allclose(centre, MOVED.centre, atol=0.06)

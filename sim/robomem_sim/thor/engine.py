@@ -90,7 +90,9 @@ class ThorEngine(Engine):
     def masks(self) -> dict[str, Array]:
         masks, things = self._unity.event.instance_masks, {thing.id for thing in self.things()}
         wholes = wholes_of(self._objects)
-        names = {o["objectId"]: wholes.get(o["name"], o["name"]) for o in self._objects}
+        names: dict[str, Any] = {
+            o["objectId"]: wholes.get(o["name"], o["name"]) for o in self._objects
+        }
         joined: dict[str, Array] = {}
         for key in (key for key in list(masks) if names.get(key) in things):
             joined[names[key]] = masks[key] | joined.get(names[key], False)
