@@ -30,7 +30,7 @@ def cache() -> Check:
 
 
 def models(config: ModelConfig) -> Iterator[Check]:
-    """Each is loaded and run once. Nothing is downloaded, and no server is asked."""
+    """Each is loaded and run once. No server is asked, if `HF_HUB_OFFLINE` is set."""
     loaded = Models(config)
     picture = np.random.default_rng(0).integers(256, size=(96, 128, 3), dtype=np.uint8)
 
@@ -78,6 +78,8 @@ def extras() -> Iterator[Check]:
 
 
 def _model(role: str, name: str, run: Callable[[], object]) -> Check:
+    if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+        return failed(role, f"There is no folder {name}.", f"Correct the setting models.{role}.")
     if not _is_here(name):
         fix = "It is fetched from huggingface.co when first used. Check the name if it is your own."
         return warned(role, f"{name} is not on this machine.", fix)
@@ -85,6 +87,9 @@ def _model(role: str, name: str, run: Callable[[], object]) -> Check:
     try:
         result = np.asarray(run(), float)
     except RobomemError as error:
+        if isinstance(error.__cause__, OSError) and not Path(name).is_dir():
+            fix = "The rest is fetched from huggingface.co when it is first used."
+            return warned(role, f"{name} is only partly on this machine.", fix)
         return failed(role, error.cause, error.fix)
     if not np.isfinite(result).all():
         fix = "Use --set models.precision=float32."

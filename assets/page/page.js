@@ -32,17 +32,27 @@ const now = () => (data.moments[slider.valueAsNumber]?.time ?? Infinity) + SLACK
 const begun = (thing) => thing.periods.filter((period) => period.since <= now());
 const day = (moment) => moment.text.slice(0, -9);
 
-// The things that were known at the slider's time. One fits if it has every word of the search.
+const wordsOf = (text) => text.toLowerCase().split(/[\s,()]+/).filter(Boolean);
+
+// How well a typed word fits: a word of the name, a synonym or kind, the place; then their starts.
+// An "on" or "in" before a place is no word of it, so that "on" finds what is switched on.
+function fit(word, thing, period) {
+  const place = period.text.replace(/\b(on|in|from) the /g, "");
+  const fields = [`${thing.title} ${thing.id}`, thing.words, place].map(wordsOf);
+  const forms = [word, word.replace(/s$/, ""), word.replace(/es$/, "")];
+  const whole = fields.findIndex((words) => forms.some((form) => words.includes(form)));
+  const start = fields.findIndex((words) => words.some((each) => each.startsWith(word)));
+  return whole >= 0 ? 6 - whole : start >= 0 ? 3 - start : 0;
+}
+
+// The things that were known at the slider's time. One fits if every word of the search does.
 function known() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(search.value.replace(/\b(?:(?:on|in|from) +)?the\b/gi, ""));
   return data.things.flatMap((thing) => {
     const period = begun(thing).at(-1);
     if (!period) return [];
-    const own = `${thing.title} ${thing.id}`.toLowerCase();
-    const rest = ` ${thing.words} ${period.text.toLowerCase()}`;
-    const named = words.every((word) => own.includes(word));
-    const fits = words.every((word) => own.includes(word) || rest.includes(` ${word}`));
-    return [{ thing, period, fits, named }];
+    const score = Math.min(6, ...words.map((word) => fit(word, thing, period)));
+    return [{ thing, period, fits: score > 0, score }];
   });
 }
 
@@ -63,7 +73,7 @@ function picture(thing) {
 }
 
 function drawList(things) {
-  const found = things.filter(({ fits }) => fits).sort((a, b) => b.named - a.named);
+  const found = things.filter(({ fits }) => fits).sort((a, b) => b.score - a.score);
   const more = found.length > MOST_LISTED ? `; the first ${MOST_LISTED} are listed` : "";
   byId("count").textContent = `${found.length} of ${things.length} objects${more}`;
   const rows = found.slice(0, MOST_LISTED).map(({ thing, period }) => {

@@ -57,6 +57,7 @@ def ask(
     ):
         agent = Agent(memory, robot, listener=viewer)
         if not question:
+            memory.seconds(now)  # a bad time would fail each question
             _converse(lambda line: _print(agent.ask(line, now), explain))
         elif as_json:
             output.print_json(agent.ask(" ".join(question), now))

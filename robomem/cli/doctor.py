@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -28,6 +29,7 @@ def doctor(
     as_json: options.AsJson = False,
 ) -> None:
     """Check the set-up, and say how to fix each fault. A real robot is never moved."""
+    os.environ["HF_HUB_OFFLINE"] = "1"  # or a model that is half downloaded would be resumed
     models = options.settings(config, overrides, robot_name).models
     checks = []
     for check in _checks(robot_name, options.robot_options(overrides), models):

@@ -1,9 +1,12 @@
+import os
+import signal
 from functools import partial
 from typing import Annotated
 
 import typer
 
 from robomem.cli import options
+from robomem.extras import import_extra
 
 
 def serve(
@@ -16,9 +19,13 @@ def serve(
     overrides: options.Overrides = None,
 ) -> None:
     """Offer find, ask, history, changes and keyframes as read-only MCP tools, over stdio."""
-    from robomem import serving
+    import_extra("mcp", "Serving")
     from robomem.memory.memory import Memory
+    from robomem.serving import server
 
+    # An exception would wait for the thread that reads standard input. Nothing is left to write.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(128 + signal.SIGINT))
     settings = options.settings(config, overrides)
     opener = partial(Memory, memory_file, settings, timezone=timezone, read_only=True)
-    serving.serve(opener, send_images)
+    server.serve(opener, send_images)

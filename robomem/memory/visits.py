@@ -72,6 +72,12 @@ def latest_time(store: Store) -> float | None:
     return latest
 
 
+def last_written(store: Store) -> float | None:
+    """The newest stamp of the visit that was begun last, which may be from an old log."""
+    latest: float | None = store.value("SELECT latest FROM visits ORDER BY rowid DESC LIMIT 1")
+    return latest
+
+
 def latest_of(store: Store, visit: Visit) -> float | None:
     latest: float | None = store.value("SELECT latest FROM visits WHERE id = ?", visit.id)
     return latest

@@ -99,6 +99,10 @@ class Waypoints:
         clause = "WHERE last > ? AND last < ? ORDER BY last DESC, waypoints.ingest DESC LIMIT ?"
         return self._read(clause, since, until, most)[::-1]
 
+    def newest(self, most: int) -> list[Waypoint]:
+        """The last `most` that were stored, or with -1 all, in that order."""
+        return self._read("ORDER BY waypoints.ingest DESC LIMIT ?", most)[::-1]
+
     def paths(self, robot: str | None = None) -> list[Array]:
         """Where the camera went on each visit, or on one robot's, as (N, 3) in the level frame."""
         robots = dict(map(tuple, self._store.rows("SELECT id, robot FROM visits")))

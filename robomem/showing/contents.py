@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from robomem.memory.changes import Period
 from robomem.memory.memory import Memory, When
+from robomem.memory.objects import Object
 
 FORMAT = 1
 
@@ -29,7 +31,12 @@ def contents(memory: Memory, at: When = None) -> dict[str, Any]:
             ],
             "changes": memory.changes(until=at),
             "history": {
-                thing.id: [p for p in memory.history(thing.id) if p.since.timestamp() <= time]
-                for thing in objects
+                thing.id: _until(memory.history(thing.id), time, thing) for thing in objects
             },
         }
+
+
+def _until(periods: list[Period], time: float, then: Object) -> list[Period]:
+    """The period that holds at the time has not ended, and knows nothing later."""
+    *ended, last = (period for period in periods if period.since.timestamp() <= time)
+    return [*ended, Period(last.since, None, then)]

@@ -9,14 +9,14 @@ from PIL import Image
 from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from robomem.errors import InputError
-from robomem.geometry import Array, level_from_world, transform
+from robomem.geometry import Array, Vector, level_from_world, transform
 from robomem.memory.keyframes import Keyframe, Keyframes
 from robomem.memory.memory import Memory
 from robomem.memory.rooms import RoomRef, Rooms
 from robomem.memory.rooms.plans import Plan
 
 RANGE = 4.0  # metres from a camera within which surfaces are shown
-TINTS = (
+_TINTS = (
     *((70, 130, 220), (240, 150, 40), (60, 170, 100), (200, 80, 150)),
     *((130, 100, 210), (40, 175, 185), (190, 175, 30), (215, 85, 70)),
 )
@@ -45,16 +45,16 @@ class Floor:
         return _pixels(level, self.corner, self.scale)
 
 
-def level_of(memory: Memory) -> Array:
-    """`level_from_world`, for a memory that has something to show."""
+def require_frames(memory: Memory) -> Vector:
+    """Refuses a memory that has nothing to show, and gives its up."""
     if memory.up is None:
         raise InputError(f"{memory.path} is empty.", "Replay a log into it first.")
-    return level_from_world(memory.up)
+    return memory.up
 
 
 def paint_floor(memory: Memory) -> Floor:
     """Each room has its tint. The picture takes in every object and every path."""
-    level = level_of(memory)
+    level = level_from_world(require_frames(memory))
     keyframes = Keyframes(memory.store, level)
     points, colors = _tops(keyframes)
     centres = transform(level, np.reshape([thing.position for thing in memory.objects()], (-1, 3)))
@@ -79,6 +79,11 @@ def colors_of(keyframe: Keyframe) -> Array:
     if keyframe.color is None:
         return np.full((*keyframe.depth.shape, 3), _NO_PICTURE, np.uint8)
     return keyframe.color
+
+
+def tints(rooms: Rooms) -> dict[str, tuple[int, int, int]]:
+    """Each room's colour, by its id."""
+    return {room.id: _TINTS[i % len(_TINTS)] for i, room in enumerate(rooms.all())}
 
 
 def outlines(rooms: Rooms) -> Iterator[tuple[RoomRef, Array]]:
@@ -132,8 +137,7 @@ def _tinted(plain: Array, rooms: Rooms, corner: Array, scale: float) -> Array:
     """An upper storey covers those below it."""
     rows, columns = np.indices(plain.shape[:2])
     places = corner + np.dstack([columns, -rows]) / scale
-    colors = {room.id: TINTS[i % len(TINTS)] for i, room in enumerate(rooms.all())}
-    tinted = plain.copy()
+    colors, tinted = tints(rooms), plain.copy()
     for plan, refs in reversed(rooms.plans()):
         numbers = _seen_rooms(plan)[plan.grid.cells(places)]
         for number, room in refs.items():

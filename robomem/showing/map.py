@@ -1,6 +1,8 @@
 """A picture of a memory from above: surfaces, rooms, paths and objects."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory, When
 from robomem.memory.objects import Object
 from robomem.showing.floor import paint_floor
+from robomem.showing.words import title
 
 _INK, _MISSING = (25, 25, 30), (200, 40, 40)
 _HALO: dict[str, Any] = {"stroke_width": 2, "stroke_fill": "white"}
@@ -36,7 +39,7 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
             pen.text((x, y + 9), f"{thing.label} was here", _MISSING, _font(), "mt", **_HALO)
     dots = floor.pixels([thing.position for thing in objects])
     middles = floor.pixels([room.position for room in rooms])
-    _mark(pen, objects, dots, _title(pen, [room.name for room in rooms], middles, dots))
+    _mark(pen, objects, dots, _name_rooms(pen, [room.name for room in rooms], middles, dots))
     bottom = floor.picture.height - 16
     pen.line((16, bottom, 16 + floor.scale, bottom), _INK, width=3)
     pen.text((16, bottom - 6), "1 m", _INK, _font(), anchor="lb")
@@ -49,11 +52,18 @@ def draw_map(memory: Memory, path: Path, at: When = None) -> None:
         ) from error
 
 
+@cache
 def _font(size: int = 15) -> Any:
+    """Pillow's own has only ASCII."""
+    for name in ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf"):
+        with suppress(OSError):
+            return ImageFont.truetype(name, size - 1)
     return ImageFont.load_default(size)
 
 
-def _title(pen: ImageDraw.ImageDraw, names: list[str], middles: Array, dots: Array) -> list[Box]:
+def _name_rooms(
+    pen: ImageDraw.ImageDraw, names: list[str], middles: Array, dots: Array
+) -> list[Box]:
     """Write each room's name near its middle, clear of the objects' dots. Returns their boxes."""
     font, boxes = _font(24), list[Box]()
     taken: list[Box] = [(x - 12, y - 12, x + 12, y + 12) for x, y in dots.tolist()]
@@ -78,7 +88,7 @@ def _mark(
     taken = [*titles, *((x - 5, y - 5, x + 5, y + 5) for x, y in pixels.tolist())]
     for thing, (x, y) in zip(objects, pixels.tolist(), strict=True):
         missing = thing.status == "missing"
-        color, text = (_MISSING, f"{thing.label} (missing)") if missing else (_INK, thing.label)
+        color, text = (_MISSING, f"{title(thing)} (missing)") if missing else (_INK, title(thing))
         pen.ellipse((x - 5, y - 5, x + 5, y + 5), color, "white", width=2)
         spots = [((x + 8, y), "lm"), ((x - 8, y), "rm"), ((x, y - 8), "mb"), ((x, y + 8), "mt")]
         boxes = [pen.textbbox(xy, text, font, anchor) for xy, anchor in spots]

@@ -40,5 +40,7 @@ def write_mesh(memory: Memory, path: Path, at: When) -> None:
             f"{memory.path} holds no surface{'' if at is None else f' as of {at}'}.",
             "Replay a log into it first." if at is None else "Give a later time.",
         )
-    if not open3d.io.write_triangle_mesh(str(path), mesh.compute_vertex_normals()):
-        raise OSError(errno.EIO, "Open3D could not save it")
+    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
+        # Its warnings, such as of a colour that has rounded to over 1, go to standard output.
+        if not open3d.io.write_triangle_mesh(str(path), mesh.compute_vertex_normals()):
+            raise OSError(errno.EIO, "Open3D could not save it")

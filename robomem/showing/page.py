@@ -6,6 +6,8 @@ import io
 import json
 import math
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -66,22 +68,23 @@ def _thing(memory: Memory, floor: Floor, thing: Object, periods: list[Period]) -
     if jpeg := best_crop(memory.store, thing.id):
         picture = Image.fromarray(decode_picture(jpeg))
         picture.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    entries = (
+        {
+            "since": period.since.timestamp(),
+            "when": _dated(period.since),
+            "at": _pixel(floor, period.object.position),
+            "missing": period.object.status == "missing",
+            "text": situation(period.object),
+        }
+        for period in periods
+    )
     return {
         "id": thing.id,
         "title": title(thing),
         "words": " ".join(sorted(entry.words)),
         "furniture": entry.role == "furniture",
         "picture": picture and _url(picture),
-        "periods": [
-            {
-                "since": period.since.timestamp(),
-                "when": _dated(period.since),
-                "at": _pixel(floor, period.object.position),
-                "missing": period.object.status == "missing",
-                "text": situation(period.object),
-            }
-            for period in periods
-        ],
+        "periods": [next(alike) for _, alike in groupby(entries, itemgetter("at", "text"))],
     }
 
 

@@ -1,7 +1,6 @@
 """How a memory's parts are laid out as Rerun entities. Everything is in the level frame."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -14,7 +13,7 @@ from robomem.memory.pictures import encode_picture
 from robomem.memory.rooms import Rooms
 from robomem.planning.listener import Guess
 from robomem.planning.value import Option
-from robomem.showing.floor import TINTS, outlines
+from robomem.showing.floor import outlines, tints
 from robomem.showing.words import title
 
 _TIMELINE = "time"
@@ -59,7 +58,7 @@ class Stage:
         self.stream.set_time(_TIMELINE, timestamp=time)
 
     def surface(self, keyframe: str, points: Array, colors: Array) -> None:
-        self._log(f"map/{keyframe}", self._rr.Points3D(points, colors=colors, radii=0.018))
+        self.stream.log(f"map/{keyframe}", self._rr.Points3D(points, colors=colors, radii=0.018))
 
     def camera(self, keyframe: Keyframe, picture: Array | None) -> None:
         """Rerun takes an entity's pictures for a video, so all are put in a frame of one size."""
@@ -67,7 +66,7 @@ class Stage:
         zoom = min(_PICTURE[0] / columns, _PICTURE[1] / rows)
         lens = keyframe.intrinsics.scaled(zoom, zoom)
         left, top = (_PICTURE[0] - zoom * columns) / 2, (_PICTURE[1] - zoom * rows) / 2
-        self._log(
+        self.stream.log(
             "camera",
             rr.Transform3D(translation=pose[:3, 3], mat3x3=pose[:3, :3]),
             rr.Pinhole(
@@ -81,15 +80,17 @@ class Stage:
             self.clear("camera/picture")
         else:
             jpeg = encode_picture(np.asarray(ImageOps.pad(Image.fromarray(picture), _PICTURE)))
-            self._log("camera/picture", rr.EncodedImage(contents=jpeg, media_type="image/jpeg"))
+            self.stream.log(
+                "camera/picture", rr.EncodedImage(contents=jpeg, media_type="image/jpeg")
+            )
 
     def path(self, eyes: Sequence[Array]) -> None:
-        self._log("path", self._rr.LineStrips3D([np.array(eyes)], colors=_PATH, radii=0.012))
+        self.stream.log("path", self._rr.LineStrips3D([np.array(eyes)], colors=_PATH, radii=0.012))
 
     def rooms(self, rooms: Rooms) -> None:
         """Static, since the file keeps only their present shape."""
         rr, known, edges = self._rr, rooms.all(), list(outlines(rooms))
-        colors = {room.id: TINTS[i % len(TINTS)] for i, room in enumerate(known)}
+        colors = tints(rooms)
         nodes = {room.id: self.room_node(room.position) for room in known}
         ways = [(nodes[a.id], nodes[b]) for a in known for b in a.leads_to if a.id < b]
         parts = {
@@ -123,9 +124,11 @@ class Stage:
             colors=_MISSING if missing else _FURNITURE if furniture else _THING,
             labels=[", ".join([title(thing), *states])],
         )
-        self._log(f"objects/{thing.id}", box)
+        self.stream.log(f"objects/{thing.id}", box)
         lines = [] if missing or parent is None else [(centre, parent)]
-        self._log(f"edges/{thing.id}", self._rr.LineStrips3D(lines, colors=_EDGE, radii=0.004))
+        self.stream.log(
+            f"edges/{thing.id}", self._rr.LineStrips3D(lines, colors=_EDGE, radii=0.004)
+        )
 
     def beliefs(self, guesses: Iterable[Guess]) -> None:
         shown = [guess for guess in guesses if guess.chance >= _LEAST_CHANCE]
@@ -136,21 +139,20 @@ class Stage:
             show_labels=True,
             colors=_BELIEF,
         )
-        self._log("beliefs", balls)
+        self.stream.log("beliefs", balls)
 
     def decision(self, options: Iterable[Option]) -> None:
         lines = (f"{o.action}: worth {o.value:.1f} m, costs {o.cost:.1f} m" for o in options)
-        self._log("decision", self._rr.TextDocument("\n".join(lines), media_type="text/plain"))
+        self.stream.log(
+            "decision", self._rr.TextDocument("\n".join(lines), media_type="text/plain")
+        )
 
     def say(self, text: str) -> None:
-        self._log("story", self._rr.TextLog(text))
+        self.stream.log("story", self._rr.TextLog(text))
 
     def clear(self, *entities: str) -> None:
         for entity in entities:
-            self._log(entity, self._rr.Clear(recursive=False))
+            self.stream.log(entity, self._rr.Clear(recursive=False))
 
     def level(self, position: Vector) -> Array:
         return transform(self.level_from_world, np.array(position))
-
-    def _log(self, entity: str, *parts: Any) -> None:
-        self.stream.log(entity, *parts)

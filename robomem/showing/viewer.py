@@ -15,7 +15,7 @@ from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
 from robomem.memory.rooms import Room
-from robomem.memory.visits import latest_time
+from robomem.memory.visits import last_written
 from robomem.memory.waypoints import Waypoint, Waypoints
 from robomem.planning.listener import Guess
 from robomem.planning.value import Option
@@ -39,20 +39,23 @@ class Viewer:
     It shows only what the file holds, so the memory's privacy settings hold for it too.
 
     Args:
-        save: An .rrd file to write, in place of opening a window.
+        save: An .rrd file to write, in place of opening a window. It is there once closed.
     """
 
     def __init__(self, memory: Memory, save: str | os.PathLike[str] | None = None) -> None:
         self._memory, self._stage = memory, Stage()
-        if save is None:
-            self._stage.stream.connect_grpc(open_window())
+        self._target = None if save is None else Path(save).expanduser()
+        self._draft = self._target and _draft_of(self._target, memory)
+        if self._draft:
+            self._stage.stream.save(self._draft)
         else:
-            self._stage.stream.save(_writable(Path(save).expanduser(), memory))
+            self._stage.stream.connect_grpc(open_window())
         self._voxels = np.zeros(0, np.int64)
         self._told: set[str] = set()  # keyframes and changes
         self._things: dict[str, tuple[object, ...]] = {}
         self._rooms: list[Room] = []
         self._trail: list[Waypoint] = []
+        self._passed: set[tuple[str, float]] = set()  # waypoints, by visit and time
         self._read_at = self._thought_at = -math.inf
         with memory.store.transaction(write=False):
             self._show_map()
@@ -66,27 +69,32 @@ class Viewer:
     def __enter__(self) -> "Viewer":
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
-        self.close(catch_up=failure is None)
+    def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
+        """A run that was refused leaves an earlier recording as it was."""
+        if failure is None:
+            self.close()
+        else:
+            self._end(keep=not isinstance(failure, InputError))
 
-    def close(self, *, catch_up: bool = True) -> None:
+    def close(self) -> None:
         """The window stays open."""
-        if catch_up:
+        try:
             self.catch_up()
-        with suppress(RuntimeError):  # the user has closed the window
-            self._stage.stream.flush(timeout_sec=_FLUSH)
-        self._stage.stream.disconnect()
+        finally:
+            self._end(keep=True)
 
     def catch_up(self, *, spare: bool = False) -> None:
         """Show what the file has gained. With `spare`, only if its clock has moved on enough."""
         memory = self._memory
-        now = latest_time(memory.store)
-        if now is None or (spare and now - self._read_at < _PAUSE):
+        now = last_written(memory.store)
+        if now is None or (spare and abs(now - self._read_at) < _PAUSE):
             return
+        if now < self._read_at or self._read_at == -math.inf:  # it may be an older log
+            self._things, self._read_at = {}, now
         with memory.store.transaction(write=False):
             had_rooms = bool(self._rooms)
             self._show_map()
-            things = memory.objects()
+            things = memory.objects(now)
             if self._rooms and not had_rooms:  # only now is it known where to look from
                 self._stage.lay_out([thing.position for thing in things])
             for thing in things:
@@ -111,6 +119,16 @@ class Viewer:
         self._next_moment(time)
         self._stage.clear("beliefs")
         self._stage.say(text)
+
+    def _end(self, keep: bool) -> None:
+        with suppress(RuntimeError):  # the user has closed the window
+            self._stage.stream.flush(timeout_sec=_FLUSH)
+        self._stage.stream.disconnect()
+        draft, self._draft = self._draft, None
+        if draft and self._target and keep:
+            draft.replace(self._target)
+        elif draft:
+            draft.unlink()
 
     def _next_moment(self, time: float) -> None:
         """A robot's clock may stand still while it thinks, and each thought needs its own time."""
@@ -144,8 +162,9 @@ class Viewer:
         return points[first[new]], colors[first[new]]
 
     def _show_path(self, waypoints: Waypoints) -> None:
-        since = self._trail[-1].first if self._trail else -math.inf
-        fresh = [point for point in waypoints.between(since, math.inf) if point.first > since]
+        latest = waypoints.newest(_TRAIL if self._passed else -1)
+        fresh = [point for point in latest if (point.visit, point.first) not in self._passed]
+        self._passed.update((point.visit, point.first) for point in fresh)
         for number, point in enumerate(fresh):
             goes_on = self._trail and self._trail[-1].visit == point.visit
             self._trail = [*self._trail[-_TRAIL:], point] if goes_on else [point]
@@ -177,13 +196,13 @@ class Viewer:
                 self._stage.say(f"{title(change.object)} {verb} {words}")
 
 
-def _writable(path: Path, memory: Memory) -> Path:
-    if path.suffix.lower() != ".rrd" or (path.exists() and path.samefile(memory.path)):
-        raise InputError(f"{path} is no name for a Rerun recording.", "Name a new .rrd file.")
+def _draft_of(path: Path, memory: Memory) -> Path:
+    if path.suffix.lower() != ".rrd" or path.is_dir() or path.resolve() == memory.path.resolve():
+        raise InputError(f"{path} is no name for a Rerun recording.", "Name an .rrd file.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.open("ab").close()
+        (draft := path.with_name(f"{path.name}.part")).touch()
     except OSError as error:
         fix = "Name a file in a folder that you can write to."
         raise InputError(f"{path} cannot be written: {error.strerror}.", fix) from error
-    return path
+    return draft

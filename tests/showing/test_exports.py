@@ -41,6 +41,7 @@ def test_json_holds_what_the_queries_give(home, tmp_path):
 
     early = json.loads(robomem.export(home, tmp_path / "home.json", "2026-03-02T20:00").read_text())
     assert (early["changes"], len(early["history"][mug.id])) == ([], 1)
+    assert "2026-03-03" not in json.dumps(early)
 
 
 def test_the_mesh_lies_on_the_true_surfaces_in_their_colours(home, tmp_path):
@@ -77,8 +78,8 @@ def test_a_failed_export_keeps_the_old_file_and_leaves_nothing(home, tmp_path, m
 
 def test_the_command(robomem_cli, tmp_path):
     live(tmp_path / "memory.db")
-    result = robomem_cli("export", "--html", "my page.html", "--graphml", "--json")
-    assert json.loads(result.stdout) == {"files": ["my page.html", "memory.graphml"]}
+    result = robomem_cli("export", "--html", "my page.html", "--graphml", "--mesh", "--json")
+    assert json.loads(result.stdout) == {"files": ["my page.html", "memory.graphml", "memory.ply"]}
     assert "<svg" in (tmp_path / "my page.html").read_text()
     assert len(json.loads(robomem_cli("export", "--json").stdout)["objects"]) == 4
 

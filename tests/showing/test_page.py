@@ -63,6 +63,9 @@ def test_search_finds_names_kinds_and_places(opened, home):
         "sideboard": ["sideboard", "mug"],
         "table": ["desk"],
         "missing": [f"{HOSTILE} (book)"],
+        "books": [f"{HOSTILE} (book)"],
+        "on the side": ["sideboard", "mug"],
+        "board": [],
         "guitar": [],
     }.items():
         page.fill("#search", text)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import io
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -63,6 +64,7 @@ def test_each_tool_is_listed_and_answers_and_the_file_is_untouched(tmp_path):
             ("history", {"object_id": "' OR 1=1 --"}, "no object"),
             ("keyframes", {"keyframe": "absent"}, "no such keyframe"),
             ("changes", {"since": "the year dot"}, "the year dot"),
+            ("ask", {"question": "Where is the mug?", "now": "2026-03-02"}, "takes no 'now'"),
             ("find", {"text": "mug", "limit": 0}, "limit"),
         ):
             result = await client.call_tool(tool, arguments)
@@ -87,6 +89,16 @@ def test_pictures_go_when_allowed_and_a_writer_is_followed(tmp_path):
         assert (await call(client, "find", text="mug"))["objects"][0]["on"]["label"] == "desk"
 
     talk(home, conversation, "--send-images")
+
+
+def test_it_ends_at_a_signal_though_its_client_is_there(tmp_path):
+    command = sys.executable, "-m", "robomem", "serve", "--memory", live(tmp_path / "home.db")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(60) == 130
 
 
 def test_a_read_only_memory_refuses_every_write(tmp_path, robomem_cli):

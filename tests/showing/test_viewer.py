@@ -11,7 +11,19 @@ from rerun.chunk import RrdReader
 
 import robomem
 from days import DAY, HOSTILE, MOVED, STAGE, live
-from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, START, labelled, open_memory, tour, write_log
+from stage import (
+    BOOK,
+    DESK,
+    MUG,
+    ROOM,
+    SIDEBOARD,
+    START,
+    labelled,
+    open_memory,
+    show,
+    tour,
+    write_log,
+)
 from stage_robot import StageRobot
 
 
@@ -78,6 +90,20 @@ def test_a_live_run_shows_the_planner_s_beliefs(memory, tmp_path):
     time, (centre,) = rows[f"/objects/{answer.objects[0].id}", "Boxes3D:centers"][-1]
     assert time > 3 * DAY
     assert np.allclose(centre, MOVED.centre, atol=0.06)
+
+
+def test_an_older_log_is_shown_on_its_own_day_and_a_refusal_spoils_nothing(memory, tmp_path):
+    show(memory, tour(ROOM, 5 * DAY)).finish()
+    with robomem.Viewer(memory, tmp_path / "run.rrd") as viewer:
+        agent = robomem.Agent(memory, listener=viewer)
+        for frame in tour(ROOM):
+            agent.observe(frame)
+    with pytest.raises(robomem.InputError), robomem.Viewer(memory, tmp_path / "run.rrd"):
+        robomem.replay(tmp_path / "absent", memory)
+    assert [path.name for path in tmp_path.glob("run*")] == ["run.rrd"]
+    rows, mug = recorded(tmp_path / "run.rrd"), labelled(memory, "mug")[0].id
+    for key in (("/path", "LineStrips3D:strips"), (f"/objects/{mug}", "Boxes3D:centers")):
+        assert {time // DAY for time, _ in rows[key]} == {0, 5}
 
 
 def test_a_replay_is_shown_with_up_upwards_and_without_pictures_that_are_not_kept(
