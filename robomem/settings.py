@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from robomem.errors import InputError, SetupError
+from robomem.errors import InputError
 
 
 class Settings(BaseModel):
@@ -26,9 +26,6 @@ def load_class(path: str) -> Any:
     module, _, attribute = path.partition(":")
     try:
         return getattr(import_module(module), attribute)
-    except RuntimeError as error:  # as MuJoCo's at a bad MUJOCO_GL
-        cause = f"'{path}' fails as it is imported: {error}."
-        raise SetupError(cause, "Correct that, and run this again.") from error
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
             f"'{path}' cannot be imported: {error}.",

@@ -136,7 +136,7 @@ def test_align_refuses_another_place(home, tmp_path, open3d):
 
 def test_align_without_open3d_names_the_extra(home, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "open3d", None)
-    with pytest.raises(robomem.SetupError, match=r"\.\[align\]"):
+    with pytest.raises(robomem.SetupError, match=r"\.\[open3d\]"):
         replay(home, tmp_path, turn(HOME, motion=REBOOT), align=True)
 
 

@@ -75,7 +75,7 @@ def test_another_setting_is_found_at_the_first_decision_that_it_changes(story, r
     found = json.loads(run.stdout)["difference"]
     assert run.returncode == 1 and found["field"] == "timeout"
     assert (found["recorded"]["timeout"], found["replayed"]["timeout"]) == (12, 9)
-    late = robomem.check(story[0], overrides=SETTINGS | {"tasks.arm.reach": (0.7, 0.9)})
+    late = robomem.check(story[0], overrides=SETTINGS | {"tasks.arm.pick_verb_reach": (0.7, 0.9)})
     assert not late.same and late.difference.time > found["time"] + 3600
 
 

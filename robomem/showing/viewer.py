@@ -15,7 +15,7 @@ from robomem.memory.keyframes import Keyframes
 from robomem.memory.memory import Memory
 from robomem.memory.objects import Object
 from robomem.memory.rooms import Room
-from robomem.memory.visits import last_written
+from robomem.memory.visits import last_written, latest_time
 from robomem.memory.waypoints import Waypoint, Waypoints
 from robomem.planning.listener import Guess
 from robomem.planning.value import Option
@@ -56,7 +56,7 @@ class Viewer:
         self._rooms: list[Room] = []
         self._trail: list[Waypoint] = []
         self._passed: set[tuple[str, float]] = set()  # waypoints, by visit and time
-        self._read_at = self._thought_at = -math.inf
+        self._read_at, self._thought_at = latest_time(memory.store) or 0.0, -math.inf
         with memory.store.transaction(write=False):
             self._show_map()
             things = memory.objects()
@@ -89,7 +89,7 @@ class Viewer:
         now = last_written(memory.store)
         if now is None or (spare and abs(now - self._read_at) < _PAUSE):
             return
-        if now < self._read_at or self._read_at == -math.inf:  # it may be an older log
+        if now < self._read_at:  # an older log
             self._things, self._read_at = {}, now
         with memory.store.transaction(write=False):
             had_rooms = bool(self._rooms)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from robomem_sim.home.rendering.opengl import import_mujoco
 from robomem_sim.home.robot import HomeRobot
 from robomem_sim.home.settings import HomeSettings
 
@@ -10,4 +11,6 @@ __all__ = ["HomeRobot", "HomeSettings", "connect"]
 
 def connect(**options: Any) -> HomeRobot:
     """Build the home and its robot. The options are the fields of `HomeSettings`."""
-    return HomeRobot(HomeSettings(**options))
+    settings = HomeSettings(**options)
+    import_mujoco()
+    return HomeRobot(settings)

@@ -39,6 +39,15 @@ def candidates(platform: str, environment: Mapping[str, str]) -> list[str]:
     return [""]
 
 
+def import_mujoco() -> None:
+    """Its first import fails if MUJOCO_GL names no backend that it knows."""
+    try:
+        import_module("mujoco")
+    except RuntimeError as error:
+        fix = "Unset MUJOCO_GL, to let robomem choose."
+        raise SetupError(f"MuJoCo cannot be imported: {error}.", fix) from error
+
+
 def create_context(width: int, height: int) -> Any:
     """One of MuJoCo's `GLContext`s."""
     return import_module(_module(_working_backend())).GLContext(width, height)
