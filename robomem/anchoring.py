@@ -103,17 +103,20 @@ class Anchor:
         return now.misfit <= max(then.misfit, self._config.suspicious)
 
     def _is_foreign(self, fit: Fit) -> bool:
-        return fit.misfit > self._config.foreign and fit.vanished > _VANISHED * fit.overlap
+        return fit.misfit > self._config.foreign_misfit and fit.vanished > _VANISHED * fit.overlap
 
     def _is_lost(self, scan: Scan, held: Sequence[Scan], fits: Sequence[Fit], path: Path) -> bool:
         """Whether to wait for more frames, as nothing fits since a leap or since the start."""
         config = self._config
         if config.check_visits and not self._visit.content:  # a log has been checked as a whole
             self._check_origin([*held, scan])
-        if any(fit.misfit < config.foreign for fit in fits):
+        if any(fit.misfit < config.foreign_misfit for fit in fits):
             return False
         if held:
-            return len(held) < config.viewpoints and scan.time - held[0].time < config.patience
+            return (
+                len(held) < config.patience_viewpoints
+                and scan.time - held[0].time < config.patience
+            )
         if not path.stored:
             return config.check_visits
         return config.follow_jumps and bool(fits) and path.leap() > config.max_jump / 2

@@ -126,8 +126,8 @@ def test_a_patrol_finds_what_cannot_be_seen_from_its_start(memory):
         assert found.position == pytest.approx(block.centre, abs=0.06)
 
 
-@pytest.mark.parametrize(("second_look", "least", "most"), [(0, 0, 10), (35, 30, 180)])
-def test_a_thing_is_looked_at_from_two_sides(second_look, least, most):
+@pytest.mark.parametrize(("degrees", "least", "most"), [(0, 0, 10), (35, 30, 180)])
+def test_a_thing_is_looked_at_from_two_sides(degrees, least, most):
     bearings = []
 
     def remember(frame, attention):
@@ -135,7 +135,7 @@ def test_a_thing_is_looked_at_from_two_sides(second_look, least, most):
             bearings.append(complex(*(frame.world_from_camera[:2, 3] - BOOK.centre[:2])))
 
     pilot = Pilot(StageRobot((DESK, BOOK)), remember, DrivingConfig(), OccupancyConfig())
-    Patrol(pilot, SightConfig(second_look=second_look)).run()
+    Patrol(pilot, SightConfig(second_look_degrees=degrees)).run()
     assert least <= np.ptp(np.angle(np.divide(bearings, bearings[0]), deg=True)) <= most
 
 

@@ -20,6 +20,11 @@ _CONNECT_TIMEOUT_S = 5.0
 _OBJECT_STORE_BYTES = 200_000_000  # results are taken out as they come
 
 
+def check_workers(address: str | None, workers: int | None) -> None:
+    if workers and address != "local":
+        raise InputError("--workers is for a local Ray.", "Add --ray local, or leave it out.")
+
+
 def cluster(address: str, workers: int | None, threads: int) -> AbstractContextManager[Any]:
     """The module `ray`, connected as `--ray` says."""
     if address == "local":

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from robomem.errors import InputError, SetupError, suggest
-from robomem.evaluation.clusters import QUIET, cluster
+from robomem.evaluation.clusters import QUIET, check_workers, cluster
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
 from robomem.policy.formats import collected
@@ -67,8 +67,7 @@ def collect(
     tell: Callable[[str], None] = lambda _: None,
 ) -> Collection:
     """Add `episodes` of each task to the folder `out`, but for those that it already has."""
-    if workers and ray != "local":
-        raise InputError("--workers is for a local Ray.", "Add --ray local, or leave it out.")
+    check_workers(ray, workers)
     expert = load_expert(robot)
     tasks = tuple(dict.fromkeys(tasks or expert.tasks))
     for task in set(tasks) - set(expert.tasks):

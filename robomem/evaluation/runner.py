@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from robomem.errors import InputError
+from robomem.evaluation.clusters import check_workers
 from robomem.evaluation.jobs import Job, Result, play
 from robomem.evaluation.request import Request, plan_jobs
 from robomem.evaluation.results import Results, write_json
@@ -16,8 +17,7 @@ from robomem.evaluation.summary import summarise
 
 def evaluate(request: Request, tell: Callable[[str], None] = lambda _: None) -> dict[str, Any]:
     """The document that `robomem eval --json` prints. Progress goes to `tell`."""
-    if request.workers and request.ray != "local":
-        raise InputError("--workers is for a local Ray.", "Add --ray local, or leave it out.")
+    check_workers(request.ray, request.workers)
     suite = load_suite(request.suite)
     jobs = plan_jobs(suite, request)
     files = Results(request.out, request.suite, suite)

@@ -35,7 +35,7 @@ class PoseConfig(Settings):
     """The same, for a frame whose step from the last is unlike the step before."""
     leap: float = Field(0.2, gt=0)
     """Metres by which it must be unlike it."""
-    foreign: float = Field(0.6, gt=0, le=1)
+    foreign_misfit: float = Field(0.6, gt=0, le=1)
     """The share from which a frame does not show the mapped place at all."""
     min_jump: float = Field(0.12, gt=0)
     """Metres by which a correction must move what is in view. Less is noise."""
@@ -43,15 +43,15 @@ class PoseConfig(Settings):
     """Metres by which it may move the camera."""
     max_turn: float = Field(0.26, gt=0)
     """Radians by which it may turn it."""
-    furniture: float = Field(2.5, gt=0)
+    max_furniture_width: float = Field(2.5, gt=0)
     """Metres across which surfaces that shift together are too wide to be moved furniture."""
     aligned_misfit: float = Field(0.25, gt=0, le=1)
     """The most conflicting depth that a log may be left with once all of it is on the map."""
-    shared: float = Field(0.3, gt=0, le=1)
+    aligned_overlap: float = Field(0.3, gt=0, le=1)
     """The share of its upright surfaces that must lie on the map's for it to be aligned."""
     patience: float = Field(5.0, gt=0)
     """The most seconds for which frames that do not show the mapped place are left out."""
-    viewpoints: int = Field(4, ge=2)
+    patience_viewpoints: int = Field(4, ge=2)
     """And from how many viewpoints at most."""
 
 

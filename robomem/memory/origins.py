@@ -49,7 +49,10 @@ class Origins:
         if not self.overlaps():
             return False
         if (elsewhere := self.elsewhere()) is None:
-            return self.fit.misfit > config.foreign and self.fit.conflict > 5 * config.min_overlap
+            return (
+                self.fit.misfit > config.foreign_misfit
+                and self.fit.conflict > 5 * config.min_overlap
+            )
         here, there = self._fits(IDENTITY), self._fits(elsewhere)
         better = [a.score > b.score + config.min_overlap for a, b in zip(here, there, strict=True)]
         mended = total(there).misfit < self.fit.misfit / 3 or total(there).met > 3 * self.fit.met
@@ -97,7 +100,10 @@ class Origins:
     def _is_good(self, motion: Array, fit: Fit) -> bool:
         """The less of the log is on the map, the better that part must fit."""
         shared = self._shared(motion)
-        return shared > self._config.shared and fit.misfit < self._config.aligned_misfit * shared
+        return (
+            shared > self._config.aligned_overlap
+            and fit.misfit < self._config.aligned_misfit * shared
+        )
 
     def _shared(self, motion: Array) -> float:
         """A floor fits any other, so it is the upright surfaces that must lie on the map's."""

@@ -82,7 +82,7 @@ def find_shift(
 
     if is_small(best) or not explains(best):
         return None
-    return Shift(best, _width(survey, scans, witnesses) > config.furniture, before.misfit)
+    return Shift(best, _width(survey, scans, witnesses) > config.max_furniture_width, before.misfit)
 
 
 def _width(survey: Survey, scans: Sequence[Scan], witnesses: Sequence[Witness]) -> float:

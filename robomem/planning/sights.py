@@ -33,7 +33,7 @@ class SightConfig(Settings):
     """Whether to go and look closely at whatever stands on a top."""
     close_range: float = Field(1.45, gt=NEAREST)
     """Metres within which a small thing must be seen, to be recognised."""
-    second_look: float = Field(35, ge=0, le=120)
+    second_look_degrees: float = Field(35, ge=0, le=120)
     """Degrees round a thing from which it is looked at again, to see what it hid. 0: it is not."""
     wide_range: float = Field(3.0, gt=NEAREST)
     """Metres within which floor and furniture must be seen."""
@@ -126,7 +126,7 @@ class Sights:
         seen = cdist(eyes, patches.points) < self._ranges(patches)
         seen &= cdist(eyes[:, :2], patches.points[:, :2]) > _nearest(patches)
         seen &= (patches.points[:, 2] < eyes[:, 2:] - 0.1) | np.isin(patches.kinds, (WIDE, LOFTY))
-        seen &= self._from_a_new_side(eyes, patches, self.config.second_look)
+        seen &= self._from_a_new_side(eyes, patches, self.config.second_look_degrees)
         seen &= self.framed(eyes, patches)
         i, j = np.nonzero(seen)
         seen[i, j] = self.occupancy.in_sight(eyes[i], patches.points[j] + _ABOVE)
@@ -149,9 +149,9 @@ class Sights:
     def _after(self, patches: Patches, view: View, attention: Attention) -> Patches:
         """What is left of some patches after a look."""
         shown = self._shown(patches, view, attention)
-        shown &= self._from_a_new_side(view.eye, patches, 0.7 * self.config.second_look)
+        shown &= self._from_a_new_side(view.eye, patches, 0.7 * self.config.second_look_degrees)
         again = shown & (patches.kinds == THING) & ~patches.sides.any(axis=1)
-        again &= self.config.second_look > 0
+        again &= self.config.second_look_degrees > 0
         sides = np.where(again[:, None], patches.towards(view.eye), patches.sides)
         return replace(patches, sides=sides)[again | ~shown]
 

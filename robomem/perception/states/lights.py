@@ -26,7 +26,7 @@ class LightConfig(Settings):
     """The levels under which a screen is black glass, and over which it shows something."""
     pattern: tuple[float, float] = (15, 40)
     """The spread of levels under which a screen is plain, and over which it shows a picture."""
-    max_slant: float = Field(72, gt=0, le=90)
+    max_slant_degrees: float = Field(72, gt=0, le=90)
     """Degrees from straight on beyond which a screen shows mostly reflections."""
 
 
@@ -65,7 +65,7 @@ def screen_is_on(view: View, points: Array, config: LightConfig) -> Verdict | No
     shown = sight.inside & ~sight.hidden & ~sight.passed
     quality = (
         ramp(shown.mean(), 0.3, 0.85)
-        * ramp(facing, math.cos(math.radians(config.max_slant)), 0.6)
+        * ramp(facing, math.cos(math.radians(config.max_slant_degrees)), 0.6)
         * ramp(height * view.focal / sight.distance, 4, 14)
     )
     if not quality or normal[2] < -0.17:  # a lid leans back, so what faces down is its outside
