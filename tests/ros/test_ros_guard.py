@@ -128,7 +128,7 @@ def test_it_waits_for_an_agent_that_has_stopped_looking(sim):
 def test_a_killed_bridge_passes_on_no_stale_command_and_the_memory_is_whole(sim, tmp_path):
     with open_memory(tmp_path / "m.db") as memory, turning(sim) as (robot, action):
         agent = robomem.Agent(memory, robot)
-        agent.watch(1)
+        agent.watch(60, until=lambda: bool(memory.objects()))  # it may face a bare wall at first
         sim.hang_up()
         eventually(lambda: action.outcome)
         with pytest.raises(RobotError, match="was stopped"):
