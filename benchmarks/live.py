@@ -49,13 +49,13 @@ def simulated(**settings: Any) -> Iterator[tuple[Any, robomem.Memory]]:
 def inferring(memory: robomem.Memory, robot: Robot) -> Iterator[None]:
     """The models run without a pause, on a thread other than the one that gives the trigger."""
     seen, ended = robot.observe(), threading.Event()
-    picture = seen.mappable[0].color
+    picture, embedder = seen.mappable[0].color, memory.models.embedder
 
     def infer() -> None:
         while not ended.is_set():
-            memory.models.embedder.embed_images([picture])
+            embedder.embed_images([picture])
 
-    memory.models.embedder.embed_images([picture])
+    embedder.embed_images([picture])
     (thread := threading.Thread(target=infer)).start()
     try:
         yield

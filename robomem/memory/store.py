@@ -254,7 +254,7 @@ class Store:
         else:
             fix = "Check that it and its folder can be written to, and that the disk has room."
         return SetupError(
-            f"The memory {self.path} cannot be used: {text}.",
+            f"The memory {self.path} cannot be used: {text.rstrip('.')}.",
             f"{fix} What was stored before is kept.",
         )
 

@@ -78,6 +78,10 @@ class Sim:
         """The clock's speed from now on."""
         self._call("pace", speed)
 
+    def stall(self, seconds):
+        """It reads nothing for so long, from the moment this returns."""
+        self._call("stall", seconds)
+
     def thaw(self):
         self._call("freeze", None)
 
@@ -193,7 +197,7 @@ class Backstage:
     def __init__(self, graph, home, reply):
         self._graph, self._home, self._world, self._reply = graph, home, home.world, reply
         self._calls, self._first = _lines_of(sys.stdin), self._state()
-        self.robot, self.ended = None, False
+        self.robot, self.ended, self._stall = None, False, 0
 
     def __getattr__(self, name):
         return getattr(self._graph, name)
@@ -227,6 +231,8 @@ class Backstage:
                 self._reply(value=getattr(self, call[0])(*call[1:]))
             except Exception:
                 self._reply(error=traceback.format_exc())
+        time.sleep(self._stall)
+        self._stall = 0
 
     def note(self, kind, name, message=None, **more):
         times = {"wall": time.time(), "time": self._world.time}
@@ -255,6 +261,9 @@ class Backstage:
 
     def pace(self, speed):
         self.robot.speed = speed
+
+    def stall(self, seconds):
+        self._stall = seconds
 
     def freeze(self, part):
         self._frozen = part

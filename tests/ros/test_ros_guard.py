@@ -104,6 +104,12 @@ def test_an_exception_in_a_with_block_stops_it(sim):
     assert_stopped(sim)
 
 
+def test_a_busy_robot_gets_the_stop_of_a_program_that_is_leaving(sim):
+    with turning(sim, guard={"linger": 4}):
+        sim.stall(1)
+    assert_stopped(sim)
+
+
 def test_an_uncaught_exception_stops_it(sim):
     with robots.stuck_driver(sim, "raise") as driver:
         assert "a fault in the user's program" in driver.communicate("\n")[1]

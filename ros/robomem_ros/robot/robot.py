@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
-from time import monotonic
+from time import monotonic, sleep
 
 from robomem.commands import check_command
 from robomem.errors import RobotError
@@ -99,10 +99,15 @@ class RosRobot(Robot):
             in_doubt = lately and self.node.silence > limits.link_lag
             return not (in_doubt or motors.owe_a_stop) or None
 
+        told_at = self._guard.halted_at
         if not stopped():
             _log.warning("Waiting for the link to %s, to make sure that the robot stops.", url)
             if not self._senses.wait(stopped):
                 _log.error("The robot could not be told to stop, and may still be moving.")
+                return
+            told_at = monotonic()
+        # A bridge may withdraw our publishers as we leave, and DDS then drops what is yet unread.
+        sleep(max(0, told_at + limits.linger - monotonic()))
 
     def _open(self, name: str, opened: ExitStack) -> Node:
         node = open_node(name, self.settings)

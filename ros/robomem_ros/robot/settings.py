@@ -160,6 +160,8 @@ class GuardSettings(Settings):
     """Seconds of wall time without a sign of the bridge, or of a simulated clock."""
     link_lag: float = Field(0.35, ge=0.2)
     """The same, after which velocities are held back, since a tunnel would deliver them late."""
+    linger: float = Field(1.0, ge=0)
+    """Seconds after a stop for which a closing robot keeps its link, so that the stop is read."""
     unwatched: float = Field(1.5, gt=0)
     """Seconds without an `observe`, after which velocity commands are zero until the next."""
     estop: Name | None = "/emergency_stop"
