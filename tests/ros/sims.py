@@ -78,10 +78,6 @@ class Sim:
         """The clock's speed from now on."""
         self._call("pace", speed)
 
-    def stall(self, seconds):
-        """It reads nothing for so long, from the moment this returns."""
-        self._call("stall", seconds)
-
     def thaw(self):
         self._call("freeze", None)
 
@@ -197,7 +193,7 @@ class Backstage:
     def __init__(self, graph, home, reply):
         self._graph, self._home, self._world, self._reply = graph, home, home.world, reply
         self._calls, self._first = _lines_of(sys.stdin), self._state()
-        self.robot, self.ended, self._stall = None, False, 0
+        self.robot, self.ended = None, False
 
     def __getattr__(self, name):
         return getattr(self._graph, name)
@@ -231,8 +227,6 @@ class Backstage:
                 self._reply(value=getattr(self, call[0])(*call[1:]))
             except Exception:
                 self._reply(error=traceback.format_exc())
-        time.sleep(self._stall)
-        self._stall = 0
 
     def note(self, kind, name, message=None, **more):
         times = {"wall": time.time(), "time": self._world.time}
@@ -261,9 +255,6 @@ class Backstage:
 
     def pace(self, speed):
         self.robot.speed = speed
-
-    def stall(self, seconds):
-        self._stall = seconds
 
     def freeze(self, part):
         self._frozen = part

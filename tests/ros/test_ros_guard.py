@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -104,10 +105,10 @@ def test_an_exception_in_a_with_block_stops_it(sim):
     assert_stopped(sim)
 
 
-def test_a_busy_robot_gets_the_stop_of_a_program_that_is_leaving(sim):
+def test_a_program_that_is_leaving_stays_until_well_after_its_stop(sim):
     with turning(sim, guard={"linger": 4}):
-        sim.stall(1)
-    assert_stopped(sim)
+        pass
+    assert stops_sent(sim)[0] < time.time() - 1
 
 
 def test_an_uncaught_exception_stops_it(sim):

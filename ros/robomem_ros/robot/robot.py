@@ -106,7 +106,7 @@ class RosRobot(Robot):
                 _log.error("The robot could not be told to stop, and may still be moving.")
                 return
             told_at = monotonic()
-        # A bridge may withdraw our publishers as we leave, and DDS then drops what is yet unread.
+        # A bridge withdraws a leaving client's publishers, and may lose their last messages.
         sleep(max(0, told_at + limits.linger - monotonic()))
 
     def _open(self, name: str, opened: ExitStack) -> Node:
