@@ -254,7 +254,6 @@ def test_a_signal_closes_the_robot_and_leaves_the_memory_whole(tmp_path, number,
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert "at 8.0\n" in iter(process.stderr.readline, "")
