@@ -90,7 +90,7 @@ def train(
             _, denoising, pointing = progress.losses[-1]
             loss = f"loss {denoising:.4f}" + (f", pointing {pointing:.3f}" if pointing else "")
             tell(f"[{progress.step}/{config.steps}] {loss}, {left / 60:.1f} min left")
-    accelerator.end_training()
+    run.disband()
     if not accelerator.is_main_process:
         return None
     run.save(out, card, progress, facts)
@@ -134,6 +134,16 @@ class _Run:
             )
         progress.losses.append([until, *losses.tolist()])
         progress.step, progress.seconds = until, progress.seconds + time.monotonic() - began
+
+    def disband(self) -> None:
+        """Leave the other processes. The head can still be saved.
+
+        The distributed wrapper must go before the process group. Were it the group's last owner,
+        it would hold the GIL while it waits for Gloo's threads, which may be waiting for the GIL.
+        """
+        del self._objective
+        self._accelerator.free_memory()
+        self._accelerator.end_training()
 
     def save(
         self,

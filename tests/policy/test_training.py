@@ -2,10 +2,12 @@
 
 import json
 import sys
+import weakref
 
 import numpy as np
 import pytest
 import torch
+from accelerate import Accelerator
 from safetensors.torch import load_file
 from toys import flags, seen, trained, write_fork, write_store
 
@@ -129,6 +131,20 @@ def test_two_processes_train_one_head(fork, tmp_path):
     losses = np.loadtxt(tmp_path / "head" / "loss.csv", delimiter=",", skiprows=1)[:, 1]
     assert losses[-10:].mean() < 0.7 * losses[:10].mean()
     assert np.isfinite(Policy.load(tmp_path / "head").act(seen(0, 0.0))).all()
+
+
+def test_the_wrapped_model_is_gone_before_the_processes_part(fork, tmp_path, monkeypatch):
+    """The other order hangs now and then, after the result is printed."""
+    wrapped, alive, prepare = [], [], Accelerator.prepare
+
+    def watched(accelerator, model):
+        wrapped.append(weakref.ref(model := prepare(accelerator, model)))
+        return model
+
+    monkeypatch.setattr(Accelerator, "prepare", watched)
+    monkeypatch.setattr(Accelerator, "end_training", lambda _: alive.append(wrapped[0]()))
+    trained(fork, tmp_path, {"training.steps": 2})
+    assert alive == [None]
 
 
 def test_the_pusht_preset_trains_on_its_data_and_plays(shared_data, robomem_cli):
