@@ -4,6 +4,9 @@ They give exact truth in milliseconds, for tests of geometry and of the file. Th
 are tested on real recordings and in MuJoCo.
 """
 
+import json
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -138,6 +141,15 @@ def show(memory, frames, up="+z"):
 
 def labelled(memory, label, at=None):
     return [thing for thing in memory.objects(at) if thing.label == label]
+
+
+def misname(path, thing, votes, confidence, label=None):
+    """Give an object in a closed memory other votes, as a poorer perception might have."""
+    with closing(sqlite3.connect(path)) as file, file:
+        file.execute(
+            "UPDATE tracks SET label = ?, votes = ?, confidence = ? WHERE object = ?",
+            (label or max(votes, key=votes.get), json.dumps(votes), confidence, thing),
+        )
 
 
 def dump(memory):

@@ -9,6 +9,7 @@ import pytest
 
 import robomem
 from robomem import Goal, InputError, RobotError
+from robomem.skills.motion import Pilot
 from stage import BOOK, DESK, MUG, ROOM, SIDEBOARD, Block, labelled, open_memory
 from stage_robot import Handy, distance_to
 
@@ -229,6 +230,25 @@ def test_only_the_critic_notices_that_a_thing_did_not_stay(wake, critic):
     agent, robot = wake(settings={"tasks.critic": critic})
     robot.__class__ = Clumsy
     assert agent.do("Put the mug on the sideboard").success != critic
+
+
+@pytest.mark.parametrize("x", [-0.6, 0.6])
+def test_of_things_that_will_do_as_well_the_nearest_is_taken(wake, x):
+    other = MUG.at(-1.4, 0.3, 0.6)
+    agent, robot = wake((*ROOM, other))
+    agent.patrol()
+    robot.xy = np.array([x, 0.0])
+    assert agent.do("Pick up a mug").success
+    assert robot.held == (MUG if x > 0 else other)
+
+
+def test_a_thing_is_set_down_from_where_its_place_was_looked_at(wake, monkeypatch):
+    agent, robot = wake()
+    agent.do("Pick up the mug")
+    stops, travel = [], Pilot.travel
+    monkeypatch.setattr(Pilot, "travel", lambda pilot, to: stops.append(to) or travel(pilot, to))
+    assert agent.do("Put it on the sideboard").success
+    assert math.dist(stops[0], robot.xy) < 0.15
 
 
 def test_a_count_takes_as_many_things_and_every_takes_all(wake):

@@ -1,14 +1,12 @@
 """Which object a phrase is taken for, when perception has misnamed or doubted some."""
 
-import json
-import sqlite3
 from dataclasses import replace
 
 import pytest
 
 import robomem
 from robomem import InputError
-from stage import BOOK, DESK, MUG, SIDEBOARD, labelled, open_memory, show, tour
+from stage import BOOK, DESK, MUG, SIDEBOARD, labelled, misname, open_memory, show, tour
 
 GREEN = replace(BOOK, label="cardboard box", size=MUG.size)
 
@@ -23,13 +21,8 @@ def seen(tmp_path):
         ids = {name.split()[-1]: labelled(memory, name)[0].id for name in names}
 
     def seen(**beliefs):
-        with sqlite3.connect(path) as file:
-            for name, (votes, confidence) in beliefs.items():
-                file.execute(
-                    "UPDATE tracks SET label = ?, votes = ?, confidence = ? WHERE object = ?",
-                    (max(votes, key=votes.get), json.dumps(votes), confidence, ids[name]),
-                )
-        file.close()
+        for name, belief in beliefs.items():
+            misname(path, ids[name], *belief)
         opened.append(open_memory(path))
         return robomem.Agent(opened[-1]), ids
 
@@ -67,3 +60,33 @@ def test_a_tablet_does_not_make_any_table_do(seen):
     assert agent.plan("Put the mug on a table").objects["table"]
     with pytest.raises(InputError, match="several things"):
         agent.plan("Put a tablet on the table")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "votes", "found"),
+    [
+        ("apple", {"tomato": 0.8, "apple": 0.15}, True),
+        ("apple", {"tomato": 0.97, "apple": 0.01}, False),
+        ("green fruit", {"tomato": 0.8, "apple": 0.15}, True),
+        ("red fruit", {"tomato": 0.8, "apple": 0.15}, False),
+    ],
+)
+def test_a_name_that_nothing_has_may_mean_what_nearly_got_it(seen, phrase, votes, found):
+    agent, ids = seen(box=(votes, 0.8))
+    meant = agent.plan(f"Pick up the {phrase}").objects
+    assert [thing.id for thing in meant.values()] == [ids["box"]] * found
+    assert all(thing.score < agent.memory.config.tasks.sure for thing in meant.values())
+
+
+def test_what_has_a_name_comes_before_what_nearly_got_it(seen):
+    agent, ids = seen(box=({"vase": 0.5, "mug": 0.45}, 0.5))
+    assert agent.plan("Pick up the mug").objects["mug"].id == ids["mug"]
+
+
+def test_of_two_with_one_label_the_votes_for_the_word_that_was_said_decide(seen):
+    counter, cabinet = (
+        {"kitchen cabinet": 0.74, "cabinet": 0.2},
+        {"kitchen cabinet": 0.36, "cabinet": 0.56},
+    )
+    agent, ids = seen(desk=(counter, 0.9), sideboard=(cabinet, 0.9, "kitchen cabinet"))
+    assert agent.plan("Put the mug on the cabinet").objects["cabinet"].id == ids["sideboard"]

@@ -22,7 +22,7 @@ from robomem.memory.rooms.update import rename_room
 from robomem.perception.vocabulary import load_vocabulary
 from robomem.resources import ASSETS
 from robomem.showing.map import draw_map
-from stage import COLORS, START, Block, detection_of, dump, labelled, open_memory, shoot
+from stage import COLORS, START, Block, detection_of, dump, labelled, misname, open_memory, shoot
 
 CONFIG = RoomConfig()
 HALL, WEST, EAST, SOUTH = (0, 0, 1), (-1.5, 1.7, 1), (1.5, 1.7, 1), (0, -1.8, 1)
@@ -374,3 +374,24 @@ def test_an_older_log_or_many_more_views_find_the_rooms_anew(tmp_path, surveys, 
         assert len(surveys) == 2 and (memory.rooms.all()[0].first_seen.timestamp() < START) == (
             later < 0
         )
+
+
+def test_furniture_that_nearly_got_a_name_is_sought_in_the_room_that_the_name_suggests(flat):
+    (in_bedroom,), (in_kitchen,) = labelled(flat, "bed"), labelled(flat, "refrigerator")
+    flat.close()
+    misname(flat.path, in_bedroom.id, {"kitchen cabinet": 0.8, "kitchen counter": 0.1}, 0.8)
+    misname(flat.path, in_kitchen.id, {"kitchen cabinet": 0.8, "kitchen counter": 0.05}, 0.8)
+    with open_memory(flat.path) as memory:
+        plan = robomem.Agent(memory).plan("Put the mug on the kitchen counter")
+    assert plan.objects["kitchen counter"].id == in_kitchen.id
+
+
+def test_a_poor_second_kitchen_may_be_the_room_that_no_other_is(flat):
+    (piece,) = labelled(flat, "bed")
+    rename_room(flat.store, "bedroom", "kitchen 2")
+    flat.close()
+    misname(flat.path, piece.id, {"cabinet": 0.9}, 0.9)
+    with open_memory(flat.path) as memory:
+        plan = robomem.Agent(memory).plan("Put the mug on the cabinet in the dining room")
+        assert plan.objects["cabinet"].id == piece.id
+        assert plan.objects["cabinet"].score >= memory.config.tasks.sure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from robomem.errors import RobotError
-from robomem.geometry import Array, Vector, rigid
+from robomem.geometry import Array, Vector, invert, rigid, transform
 from robomem.memory.holding import Holding
 from robomem.memory.store import Store
 from robomem.planning.tasks.config import ArmConfig
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _AWAY_M = 0.11  # from where it took hold or let go, at which the head has done its part
 _PATIENCE_S = 2.0  # after that moment, if it does not go so far
 _STRIDE_M, _PERIOD_S = 0.025, 0.1
-_BACK_M = 0.1
+_BACK_M = _ABOVE_M = 0.1
 _OUT_M = 0.09  # ahead of the resting place, where a thing is carried
 _STEEP = 0.8  # the downward part of a gripper's axis, from which it counts as pointing down
 
@@ -73,7 +73,7 @@ class VerbArm:
 
 
 class LearnedArm:
-    """The action head takes hold and lets go. Drawing the arm in afterwards is a straight move.
+    """The action head takes hold and lets go. Lifting a load and drawing in are straight moves.
 
     The arm rests where it was when this memory first used it.
     """
@@ -101,6 +101,7 @@ class LearnedArm:
         self._by_the_head(f"pick up the {words}", target, holding=True)
 
     def place(self, words: str, target: Target) -> None:
+        self._lift_above(target)
         self._by_the_head(f"put the {words} down", target, holding=False)
 
     def _by_the_head(self, instruction: str, target: Target, holding: bool) -> None:
@@ -119,6 +120,15 @@ class LearnedArm:
             raise RobotError("Another command took over the arm.", "Give the instruction again.")
         self._pilot.sense()
         self._draw_in(backs_off=outcome is not Outcome.DONE)
+
+    def _lift_above(self, target: Target) -> None:
+        """While it is over the base. A long thing that rises on its way out may catch an edge."""
+        base, pose = self._pilot.observation.world_from_base, self._pose
+        assert base is not None
+        goal = transform(invert(base), np.array(target.position))
+        height = min(goal[2] + _ABOVE_M, max(self._config.carry_heights))
+        if height > pose[2, 3] + _ABOVE_M:
+            self._move(np.append(pose[:2, 3], height), pose[:3, :3])
 
     def _has_left(self, holding: bool) -> Callable[[Observation], bool]:
         """Whether the gripper is full or empty as wanted, and has come away since."""

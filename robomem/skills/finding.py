@@ -21,6 +21,7 @@ from robomem.skills.patrol import Patrol
 from robomem.skills.search import Search
 
 _LIKELY = 0.5  # that a thing has stayed, from which the robot makes straight for it
+_AT_HAND_M = 1.0
 
 
 class Finder:
@@ -66,6 +67,9 @@ class Finder:
             for sentence in trip.steps:
                 say(sentence)
             things = sorted(self._present(name), key=lambda t: t.last_seen.timestamp() < began)
+        else:
+            equals = referents.as_good(Scene(self._memory, began), name, things)
+            things = self._nearest_first([t for t in equals if not self._needs_a_look(t, began)])
         if not things:
             fallen = " again, so it may have fallen" if near else ""
             raise Setback(f"I cannot find {the(name)}{fallen}", final=True)
@@ -75,6 +79,20 @@ class Finder:
     def convinces(self, thing: Match) -> bool:
         """A poor fit that was only just discovered is no reason to stop exploring."""
         return thing.score >= self._sure or thing.first_seen.timestamp() < self._began
+
+    def _nearest_first(self, things: list[Match]) -> list[Match]:
+        """By the way there, and those that are shut in last."""
+        pilot = self._patrol.pilot
+        if len(things) < 2:
+            return things
+        routes = pilot.routes()
+
+        def way(thing: Match) -> float:
+            centre = np.mean(level_box(thing, pilot.robot.up), axis=0)[:2]
+            near = np.linalg.norm(routes.places - centre, axis=1) < _AT_HAND_M
+            return float(routes.lengths[near].min(initial=np.inf))
+
+        return sorted(things, key=lambda thing: (bool(thing.inside), way(thing)))
 
     def _needs_a_look(self, thing: Object, now: float) -> bool:
         at_hand = thing.inside or thing.state.get("held")

@@ -10,7 +10,7 @@ from robomem.planning.recall.answer import called
 from robomem.planning.tasks.config import ArmConfig
 from robomem.planning.tasks.critic import Setback
 from robomem.planning.tasks.spots import free_spots
-from robomem.planning.tasks.stands import Aims
+from robomem.planning.tasks.stands import Aims, choose_stand
 from robomem.planning.tasks.whereto import Destination
 from robomem.skills.approaching import SLACK_M
 from robomem.skills.patrol import Patrol
@@ -19,6 +19,7 @@ _CRAMPED = 0.4  # the cost of the tightest spot, on the scale of `stands`
 _OFF_A_METRE = 4.0  # of a spot from the point that is wanted
 _SQUEEZED = 0.6  # of the room for it at any angle, which is tried last
 _SHIFT_M = 0.3  # by which a spot may change once the base has arrived
+_INSET_M, _PITCH_M = 0.16, 0.1  # of the points on a top that it may make for, before it has looked
 _SEEN_FROM_M = 1.5  # within which a surface is looked at from where the robot is
 
 
@@ -31,12 +32,14 @@ class Survey:
         self._radius = float(size[:2].max()) / 2
 
     def room(self) -> Aims | None:
-        """Look until some is seen: from here if that is near, then at the middle and corners."""
+        """Look until some is seen: from here if that is near, from where the nearest part is in
+        reach, and then at the middle and corners."""
         where, centre = self._where, self._where.centre
         if where.is_vessel:
             return self._spots()
         near = math.dist(self._pilot.position, centre[:2]) < _SEEN_FROM_M
         looks = [(self._patrol.examine, centre)] if near else []
+        looks.append((self._look_from_within_reach, centre))
         for way in (0, 1, -1):
             point = centre + way * (where.high - where.low) * (1, 1, 0) / 3
             looks.append((self._patrol.inspect, point.clip(where.low, where.high)))
@@ -61,6 +64,18 @@ class Survey:
             raise Setback(f"the spot that I chose at {called(self._where.place)} is not free")
         costs = np.where(fit, spots.costs + _OFF_A_METRE * off, np.inf)
         return np.asarray(spots.points[costs.argmin()])
+
+    def _look_from_within_reach(self, centre: Array) -> bool:
+        """If there is room where it looks, the robot need not move again."""
+        where, pilot = self._where, self._pilot
+        points = centre[None]
+        if where.wanted is None:
+            inner = np.maximum((where.high - where.low)[:2] / 2 - _INSET_M, 0)
+            xs, ys = (np.linspace(-half, half, 1 + int(2 * half / _PITCH_M)) for half in inner)
+            points = centre + np.array([(x, y, 0) for x in xs for y in ys])
+        aims = Aims(points, np.zeros(len(points)))
+        stand = choose_stand(pilot.occupancy, pilot.routes(), aims, self._arm.reach)
+        return stand is not None and self._patrol.inspect(stand.point, stand.xy)
 
     def _spots(self) -> Aims:
         where, size = self._where, self._size

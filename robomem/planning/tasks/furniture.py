@@ -18,6 +18,8 @@ _AKIN = 0.15  # of its votes, for the name or for furniture of its sort and size
 _WIDER, _OTHER = 0.7, 0.35  # of those votes, as the score of a "table" or a "desk" for dining
 _UNTOLD = 0.05  # of its votes for a sort of furniture, which say nothing against another sort
 _PLAUSIBLE = 0.45  # of a room's best score as any kind, or of the best room's as this kind
+_SWOLLEN = 0.15  # metres that noise and its neighbours may add to a remembered piece
+_ASTRAY = 0.3  # of a near miss's rank, in a sort of room that the name does not suggest
 _TELLING = 0.7  # the least score of a room as a kind: that of a nightstand for a bedroom
 
 
@@ -48,12 +50,12 @@ def _by_label(scene: Scene, said: Mention) -> list[Match]:
 
 def _of_its_size(scene: Scene, pieces: list[Match]) -> list[Match]:
     """A "nightstand" a metre wide is misnamed, and is passed over if there is another."""
-    return [t for t in pieces if t.name or _may_be(scene, t, [t.label])] or pieces
+    return [t for t in pieces if t.name or _may_be(scene, t, [t.label], _SWOLLEN)] or pieces
 
 
-def _may_be(scene: Scene, thing: Object, labels: Iterable[str]) -> list[str]:
+def _may_be(scene: Scene, thing: Object, labels: Iterable[str], slack: float = 0.0) -> list[str]:
     """The labels that it is not too large for."""
-    size = extent(scene.points(thing))
+    size = extent(scene.points(thing)) - slack
     return [label for label in labels if size <= scene.memory.vocabulary[label].size[1]]
 
 
@@ -90,7 +92,18 @@ def _near_misses(scene: Scene, words: str) -> list[Match]:
             by_group *= _of_this_sort(scene, thing, name, votes)
             by_name = left * own / max(*votes.values(), own)
             matches.append(Match.of(thing, max(by_name, by_group)))
-    return sorted(matches, key=lambda match: -match.score)
+    return sorted(matches, key=lambda m: -m.score * (_ASTRAY if _is_astray(scene, name, m) else 1))
+
+
+def _is_astray(scene: Scene, name: str, thing: Object) -> bool:
+    """Whether a name tells of one sort of room, and a piece stands in another."""
+    kinds = kind_scores({name: 1.0}, scene.memory.vocabulary)
+    here = kinds.get(_kind_of(thing.room)) if thing.room else None
+    return here == 0 and max(kinds.values()) >= _TELLING
+
+
+def _kind_of(room: RoomRef) -> str:
+    return room.name.rstrip(" 0123456789")
 
 
 def _of_this_sort(scene: Scene, thing: Object, name: str, votes: dict[str, float]) -> float:
@@ -105,7 +118,7 @@ def _of_this_sort(scene: Scene, thing: Object, name: str, votes: dict[str, float
 
 def _rooms_meant(scene: Scene, words: str) -> Iterator[list[RoomRef]]:
     """Those that clearly bear the name; all that do; those whose contents nearly gave it; and, if
-    none bears it, those whose contents gave them no name."""
+    none bears it, those whose contents gave them no name, or one that fits another far better."""
     scores = {}
     for room in scene.memory.rooms.all():
         contents = {t.label: t.confidence for t in scene.present if t.room == room.ref}
@@ -120,4 +133,11 @@ def _rooms_meant(scene: Scene, words: str) -> Iterator[list[RoomRef]]:
         if kinds.get(kind, 0) >= max(_TELLING, _PLAUSIBLE * max(kinds.values()))
     ]
     if is_room(words) and not named:
-        yield [room for room in scores if room.name.rstrip(" 0123456789") == "room"]
+        yield [room for room in scores if _kind_of(room) == "room"]
+        yield [room for room in scores if _is_outdone(room, scores)]
+
+
+def _is_outdone(room: RoomRef, scores: dict[RoomRef, dict[str, float]]) -> bool:
+    kind = _kind_of(room)
+    best = max(kinds.get(kind, 0) for kinds in scores.values())
+    return scores[room].get(kind, 0) < _PLAUSIBLE * best

@@ -13,7 +13,7 @@ from robomem.planning.language.query import ANYTHING, PRONOUNS, Mention
 from robomem.planning.language.spoken import COUNTED
 from robomem.planning.recall.scene import Scene
 from robomem.planning.tasks.advice import Adviser
-from robomem.planning.tasks.doubles import outshone
+from robomem.planning.tasks.doubles import look_alikes, outshone
 from robomem.planning.tasks.furniture import furniture
 from robomem.planning.tasks.goal import ANOTHER, EARLIER, Goal
 
@@ -23,6 +23,7 @@ _MOVED = re.compile(
 )
 _OF_A_COLOR = 0.2  # the least probability of a colour that is named
 _RIVAL = 0.6  # of the best score, from which another object may be what is meant
+_AS_GOOD = 0.9  # of the best score
 _SURE_COLOR = 0.6
 
 
@@ -134,6 +135,12 @@ class Referents:
         things = [self._as_believed(t) for t in self._fitting(scene, name) if t.id not in taken]
         return sorted(things, key=lambda thing: thing.status != "present")
 
+    def as_good(self, scene: Scene, name: str, things: Sequence[Match]) -> list[Match]:
+        """The first of some candidates, and the others that would do as well, as for "a mug"."""
+        if self.bound(scene, name) or not self.is_any(name):
+            return [things[0]]
+        return [t for t in things if self._merit(t) >= _AS_GOOD * self._merit(things[0])]
+
     def has_more(self, scene: Scene, name: str) -> bool:
         """Whether it fits a present thing that has not had its turn."""
         own = self.bound(scene, name)
@@ -154,7 +161,7 @@ class Referents:
             return []
         if things[0].id in self._favoured(scene, name):
             return []
-        doubtful = outshone(scene, things)
+        doubtful = outshone(scene, Phrase.of(name).noun, things)
         things = [thing for thing in things if thing.id not in doubtful]
         least = max(sure, _RIVAL * max(thing.score for thing in things))
         sorts = {_sort_of(scene, t): t for t in reversed(things) if t.score >= least}
@@ -191,16 +198,19 @@ class Referents:
             if meant and similarity == 1 and meant.id not in {thing.id for thing in things}:
                 things += [] if name in self._places else [Match.of(meant, experience.utility)]
         favoured = [] if self.is_any(name) else self._favoured(scene, name)
-        doubtful = set() if self.is_any(name) else outshone(scene, things)
+        doubtful = set() if self.is_any(name) else outshone(scene, phrase.noun, things)
         return sorted(
             things,
             key=lambda t: (
                 t.status != "present",
                 [*favoured, t.id].index(t.id),
                 t.id in doubtful,
-                -t.score / (1 + self._adviser.failures(t)),
+                -self._merit(t),
             ),
         )
+
+    def _merit(self, thing: Match) -> float:
+        return thing.score / (1 + self._adviser.failures(thing))
 
     def _as_believed(self, thing: Match) -> Match:
         missed = thing.last_seen.timestamp() < self._unseen.get(thing.id, 0)
@@ -239,6 +249,7 @@ class Referents:
 def _named(scene: Scene, noun: str, place: str | None, placed: bool) -> list[Match]:
     """A thing that is not where it is said to be is still meant, if there is no other.
 
+    If nothing has the name, whoever uses it knows better than a label that nearly was that name.
     Unless `placed`, it may be anywhere.
     """
     bare, vocabulary = Mention(words=noun), scene.memory.vocabulary
@@ -248,7 +259,11 @@ def _named(scene: Scene, noun: str, place: str | None, placed: bool) -> list[Mat
         return _of_its_colors(scene, noun, furniture(scene, said))
     there, things = scene.subjects(said if placed else bare), scene.subjects(bare)
     there, things = (_of_its_colors(scene, noun, each) for each in (there, things))
-    return there or things[: len(things) == 1]
+    if things:
+        return there or things[: len(things) == 1]
+    alike = [t for t in look_alikes(scene, noun) if not placed or scene.is_placed(t, said)]
+    colored = {thing.id for thing in _of_its_colors(scene, noun, alike)}
+    return [thing for thing in alike if thing.id in colored][:1]
 
 
 def _itself_or_its_double(scene: Scene, thing: Object) -> list[Match]:

@@ -58,7 +58,7 @@ def choose_stand(
     routes: Routes,
     aims: Aims,
     reach: tuple[float, float],
-    costs: Callable[[Array, Array], Array],
+    costs: Callable[[Array, Array], Array] = lambda _, sides: 0 * sides,
 ) -> Stand | None:
     """None if no point is within reach of a place that the base can get to.
 
