@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 import numpy as np
 from scipy.stats import binomtest
 
-from robomem.geometry import Array
+from robomem.geometry import Array, yaw_of
 from robomem.robot import Command, Outcome
 from robomem_sim.home import HomeSettings
 from robomem_sim.home.arm import Arm
@@ -54,7 +54,7 @@ def lift(world: HomeWorld, expert: Expert, thing: Thing) -> None:
     if (navigate := expert.stand_to_pick(thing.id)) is None:
         raise Failure("no grasp found")
     base = navigate.world_from_base
-    world.posture = Posture(base[0, 3], base[1, 3], math.atan2(base[1, 0], base[0, 0]))
+    world.posture = Posture(base[0, 3], base[1, 3], yaw_of(base))
     carry_out(world, navigate, "arriving")  # this adds the error of its localisation
     carry_out(world, expert.pick(thing.id), "picking")
     world.step(HOLD_S)

@@ -1,5 +1,6 @@
 """Rigid transforms and directions. Transforms are 4x4 and named `target_from_source`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -53,6 +54,16 @@ def planar_pose(x: float, y: float, yaw: float) -> Array:
     """A pose on the plane z = 0, turned by `yaw` about z."""
     cos, sin = np.cos(yaw), np.sin(yaw)
     return rigid(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), (x, y, 0))
+
+
+def yaw_of(pose: Array) -> float:
+    """Radians about z to the x axis of a pose or a rotation: the inverse of `planar_pose`."""
+    return math.atan2(pose[1, 0], pose[0, 0])
+
+
+def optical_yaw_of(pose: Array) -> float:
+    """The same for a frame with x to the right, as a camera's. It holds looking straight down."""
+    return math.atan2(pose[0, 0], -pose[1, 0])
 
 
 def level_from_world(up: Array | Vector) -> Array:

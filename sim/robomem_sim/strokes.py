@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from robomem.geometry import Array
+from robomem.geometry import Array, yaw_of
 from robomem.robot import Drive, Outcome
 
 SPEED_M_S = 0.5
@@ -108,7 +108,7 @@ def navigate(goal: Array, start: Stance, floor: float = 0.0) -> list[Stroke] | N
     if abs(goal[2, 3] - floor) > OFF_FLOOR_M or goal[2, 2] < math.cos(OFF_LEVEL_RAD):
         return None
     dx, dy = float(goal[0, 3]) - start.x, float(goal[1, 3]) - start.y
-    length, yaw = math.hypot(dx, dy), math.atan2(goal[1, 0], goal[0, 0])
+    length, yaw = math.hypot(dx, dy), yaw_of(goal)
     if length < ARRIVED_M:
         return [_turn(yaw - start.yaw)]
     heading = math.atan2(dy, dx)

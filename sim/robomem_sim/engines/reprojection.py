@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from robomem.frame import Frame, Intrinsics
-from robomem.geometry import Array, planar_pose, rigid, transform
+from robomem.geometry import Array, optical_yaw_of, planar_pose, rigid, transform
 from robomem.logs.planes import flat_patches
 
 MIRRORS = ("columns", "rows", "yaw", "tilt", "x", "y", "xy")
@@ -58,7 +58,7 @@ class Reading:
     def pose(self, told: Array) -> Array:
         """Of a camera, in a world with z up."""
         rotation, (x, y, z) = told[:3, :3], told[:3, 3]
-        yaw = math.atan2(rotation[0, 0], -rotation[1, 0])
+        yaw = optical_yaw_of(rotation)
         if "tilt" in self.mirrors:
             rotation = np.diag([1, 1, -1]) @ rotation @ np.diag([1, -1, 1])
         if "yaw" in self.mirrors:

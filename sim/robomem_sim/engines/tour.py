@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.errors import RobotError
 from robomem.frame import Frame
-from robomem.geometry import Array, invert, planar_pose, transform, vector
+from robomem.geometry import Array, invert, planar_pose, transform, vector, yaw_of
 from robomem.robot import Command, Drive, LookAt, Navigate, Outcome, Robot, require
 from robomem_sim.engines.reprojection import Pair
 from robomem_sim.strokes import SPEED_M_S, TURN_RAD_S, wrap
@@ -98,7 +98,7 @@ class Tour:
         points = frame.intrinsics.unproject(depth)[::4, ::4][depth[::4, ::4] > 0]
         x, y, z = transform(invert(base) @ np.asarray(frame.world_from_camera), points).T
         free = x[(np.abs(y) < self.robot.radius) & (z > _OBSTACLE_M)].min(initial=3 * _STEP_M)
-        return float(free * (0.1 + min(abs(math.sin(4 * _yaw(base))), 0.7)))
+        return float(free * (0.1 + min(abs(math.sin(4 * yaw_of(base))), 0.7)))
 
     def _relief(self, view: int) -> float:
         depth = np.asarray(self.frames[view].depth)[::4, ::4]
@@ -121,7 +121,7 @@ class Tour:
     def _go(self, words: str, command: Command, goal: Array, may_block: bool = False) -> None:
         if self._run(words, command, may_block):
             error = invert(goal) @ self._base
-            self.misses.append((words, math.hypot(*error[:2, 3]), abs(_yaw(error))))
+            self.misses.append((words, math.hypot(*error[:2, 3]), abs(yaw_of(error))))
 
     def _run(self, words: str, command: Command, may_block: bool = False) -> bool:
         action = self.robot.send(command, timeout=_TIMEOUT_S)
@@ -149,7 +149,3 @@ class Tour:
         self.frames.append(self._frame)
         self.bases.append(self._base)
         return len(self.frames) - 1
-
-
-def _yaw(pose: Array) -> float:
-    return math.atan2(pose[1, 0], pose[0, 0])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from robomem.errors import InputError
-from robomem.geometry import Array, invert
+from robomem.geometry import Array, invert, yaw_of
 from robomem_sim.home.world import HomeWorld
 from robomem_sim.on_ros import incoming, outgoing
 from robomem_sim.on_ros.controller import Controller
@@ -76,7 +76,7 @@ class Navigator(Controller[Array]):
         """None at the goal."""
         yaw, (ahead, turning) = self._world.posture.yaw, self._wheels.accelerations
         if self._there:
-            off = wrap(math.atan2(goal[1, 0], goal[0, 0]) - yaw)
+            off = wrap(yaw_of(goal) - yaw)
             arrived = abs(off) < ARRIVED_RAD
             return None if arrived else (0.0, _closing(off, TURN_RAD_S, turning, seconds))
         way = (self._corners[0] if self._corners else goal[:2, 3]) - self._here()

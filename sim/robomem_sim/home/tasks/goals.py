@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from robomem.geometry import Array, transform
+from robomem.geometry import Array, optical_yaw_of, transform
 from robomem_sim.home.arm.solids import pieces
 from robomem_sim.home.scene import Thing
 from robomem_sim.home.tasks.servo import DOWN, FRONT_M, Goal, Hand, boom_heading, pointing
@@ -52,7 +52,7 @@ def release(hand: Hand, position: Array, width: float) -> Goal:
     """With the gripper at `position`, pointing as steeply as it does now."""
     steep = -hand.rotation[2, 2]
     if steep > 0.9:
-        heading = math.atan2(hand.rotation[0, 0], -hand.rotation[1, 0])
+        heading = optical_yaw_of(hand.rotation)
         return Goal("release", position, pointing(heading, math.pi / 2), DOWN, 0.05, 0.15, width)
     heading = boom_heading(position)
     axis = pointing(heading, 0.0)[:, 2]
