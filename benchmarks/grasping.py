@@ -18,7 +18,7 @@ from robomem.geometry import Array, yaw_of
 from robomem.robot import Command, Outcome
 from robomem_sim.home import HomeSettings
 from robomem_sim.home.arm import Arm
-from robomem_sim.home.arm.expert import Expert
+from robomem_sim.home.arm.expert import ArmExpert
 from robomem_sim.home.arm.places import free_spots
 from robomem_sim.home.body import Posture
 from robomem_sim.home.catalog import SMALL
@@ -50,7 +50,7 @@ def carry_out(world: HomeWorld, command: Command | None, doing: str) -> None:
         raise Failure(f"{action.outcome.value} while {doing}")
 
 
-def lift(world: HomeWorld, expert: Expert, thing: Thing) -> None:
+def lift(world: HomeWorld, expert: ArmExpert, thing: Thing) -> None:
     if (navigate := expert.stand_to_pick(thing.id)) is None:
         raise Failure("no grasp found")
     base = navigate.world_from_base
@@ -63,7 +63,7 @@ def lift(world: HomeWorld, expert: Expert, thing: Thing) -> None:
         raise Failure("not lifted and held")
 
 
-def set_down(world: HomeWorld, expert: Expert, thing: Thing, counts: Counter[str]) -> Array:
+def set_down(world: HomeWorld, expert: ArmExpert, thing: Thing, counts: Counter[str]) -> Array:
     """On another spot of the same furniture if there is one, and else on its own. Gives it."""
     own = thing.world_from_model[:3, 3]
     spots = free_spots(world.scene, thing, world.scene.by_id[thing.on]) if thing.on else own[None]
@@ -80,7 +80,7 @@ def set_down(world: HomeWorld, expert: Expert, thing: Thing, counts: Counter[str
 
 def trial(world: HomeWorld, thing: Thing, counts: Counter[str]) -> None:
     """Raises `Failure` unless all goes well. `counts` gets what else there is to tell."""
-    expert, before = Expert(world), world.scene
+    expert, before = ArmExpert(world), world.scene
     lift(world, expert, thing)
     spot = set_down(world, expert, thing, counts)
     deadline = world.time + SETTLE_S

@@ -12,7 +12,7 @@ from robomem.agent import Agent
 from robomem.config import Config
 from robomem.config_text import dotted, read_values, validated
 from robomem.errors import InputError, RobomemError, SetupError
-from robomem.logs.episodes.episode import Episode, Event
+from robomem.logs.episodes.episode import Event, RecordedEpisode
 from robomem.logs.episodes.events import RecordedError
 from robomem.logs.episodes.machine import describe_machine
 from robomem.logs.episodes.rerun import Difference, Rerun, Stopped
@@ -95,7 +95,7 @@ class _Desk:
 
     def __init__(
         self,
-        episode: Episode,
+        episode: RecordedEpisode,
         robot: Rerun,
         path: Path,
         given: dict[str, Any],
@@ -180,10 +180,10 @@ class _Desk:
         return {"frame": next(iter(seen.frames.values())) if bare else seen, "attention": attention}
 
 
-def _open(path: Path) -> Episode:
+def _open(path: Path) -> RecordedEpisode:
     if not path.exists():
         raise InputError(f"{path} does not exist.", "Check the path.")
-    if (episode := Episode.at(path)) is None:
+    if (episode := RecordedEpisode.at(path)) is None:
         raise InputError(
             f"{path} is no recorded episode, so it holds no decisions to check.",
             "Record one with --record FILE.mcap, or replay this without --check. "
@@ -192,7 +192,7 @@ def _open(path: Path) -> Episode:
     return episode
 
 
-def _machines(episode: Episode) -> Iterator[str]:
+def _machines(episode: RecordedEpisode) -> Iterator[str]:
     then, now = episode.robot.get("machine", {}), describe_machine()
     if others := [
         f"{key} was {then.get(key)}, and is {now[key]}" for key in now if then.get(key) != now[key]

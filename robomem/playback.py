@@ -14,7 +14,7 @@ from robomem.errors import InputError
 from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.logs import Log, LogOptions, open_log
-from robomem.logs.episodes.episode import Episode
+from robomem.logs.episodes.episode import RecordedEpisode
 from robomem.logs.prefetch import Stretch, prefetched, stretches
 from robomem.logs.readings import Reading
 from robomem.logs.thinning import Need, needs
@@ -83,7 +83,7 @@ def replay(
     sources = [logs] if isinstance(logs, str | os.PathLike) else logs
     for log in _open_all(sources, options, memory.store, as_logs=align or bool(options.given)):
         try:
-            if isinstance(log, Episode):
+            if isinstance(log, RecordedEpisode):
                 player.remap(log)
             else:
                 player.play(log, align=align, timed=log.stamped or bool(options.fps))
@@ -95,16 +95,16 @@ def replay(
 
 def _open_all(
     sources: Sequence[Source], options: LogOptions, store: Store, as_logs: bool
-) -> list[Log | Episode]:
+) -> list[Log | RecordedEpisode]:
     """Open every log before any is played, so that a mistake in the last costs no time.
 
     With `as_logs`, a recorded episode is read like any other bag.
     """
     logs: list[Log] = []
-    opened: list[Log | Episode] = []
+    opened: list[Log | RecordedEpisode] = []
     shift, latest = 0.0, visits.latest_time(store)
     for path in (os.fspath(source) for source in sources):
-        if not as_logs and (episode := Episode.at(Path(path).expanduser())):
+        if not as_logs and (episode := RecordedEpisode.at(Path(path).expanduser())):
             opened.append(episode)
             continue
         log = open_log(path, options.model_copy(update={"start": None}) if logs else options)
@@ -176,7 +176,7 @@ class _Player:
                 f"Frames skipped as {reason}: {stored.dropped[reason]}. The first: {message}"
             )
 
-    def remap(self, episode: Episode) -> None:
+    def remap(self, episode: RecordedEpisode) -> None:
         self._load_models()
         name, total, frames, resumed = episode.path.name, len(episode), 0, False
         for visit, known in remap(

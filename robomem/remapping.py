@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from robomem.config import Config
 from robomem.geometry import vector
-from robomem.logs.episodes.episode import Episode, Event
+from robomem.logs.episodes.episode import Event, RecordedEpisode
 from robomem.memory import visits
 from robomem.memory.memory import Memory
 from robomem.observing import Observer
@@ -18,7 +18,7 @@ _ATTENTION: TypeAdapter[Attention] = TypeAdapter(Attention)
 
 
 def remap(
-    episode: Episode, memory: Memory, on_event: Callable[[int], None]
+    episode: RecordedEpisode, memory: Memory, on_event: Callable[[int], None]
 ) -> Iterator[tuple[visits.Visit, bool]]:
     """Gives each of its visits once it is in the memory, and whether it was begun there before."""
     visit = None
@@ -33,7 +33,7 @@ def remap(
 
 
 class _Visit:
-    def __init__(self, episode: Episode, memory: Memory) -> None:
+    def __init__(self, episode: RecordedEpisode, memory: Memory) -> None:
         self._episode, self._store = episode, memory.store
         with episode.sound():
             name, up = str(episode.robot["name"]), vector(episode.robot["up"])

@@ -13,7 +13,7 @@ import robomem
 from robomem import InputError, RobotError
 from robomem.logs import open_log
 from robomem.logs.episodes import writer
-from robomem.logs.episodes.episode import Episode
+from robomem.logs.episodes.episode import RecordedEpisode
 from robomem.robot import LookAt
 from stage import BOOK, DESK, MUG, ROOM, SETTINGS, SIDEBOARD, dump, open_memory, tour
 from stage_robot import Handy, StageRobot
@@ -103,7 +103,7 @@ def test_other_readers_understand_it(story):
 
 
 def test_it_is_a_bag_like_any_other_too(story):
-    episode = Episode.at(story[0])
+    episode = RecordedEpisode.at(story[0])
     exact = [
         episode.observation(e).frames["head"] for e in episode.events() if e.kind == "observation"
     ]
@@ -160,7 +160,7 @@ def test_what_is_recorded_reaches_the_disk_without_a_close(tmp_path):
         for _ in range(600):  # on a busy machine the writer may wait for its turn
             time.sleep(0.05)
             if robomem.inspect(tmp_path / "a.mcap").problems[0].code != "unreadable" and (
-                episode := Episode.at(tmp_path / "a.mcap")
+                episode := RecordedEpisode.at(tmp_path / "a.mcap")
             ):
                 break
         assert [event.kind for event in episode.events()] == ["robot", "command"]

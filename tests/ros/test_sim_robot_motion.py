@@ -12,7 +12,7 @@ from robomem.errors import InputError, SetupError
 from robomem.geometry import invert, planar_pose, rigid
 from robomem.logs.ros.pictures import depth_of
 from robomem_sim.home.arm import Arm
-from robomem_sim.home.arm.expert import Expert
+from robomem_sim.home.arm.expert import ArmExpert
 from robomem_sim.home.arm.ik import InverseKinematics
 from robomem_sim.home.arm.joints import ARM_JOINTS, STOWED
 from robomem_sim.home.body import Posture
@@ -296,7 +296,7 @@ def follow(bench, chunk):
 
 def test_the_gripper_keeps_its_squeeze_while_arm_and_base_move(home):
     thing = sims.to_pick(home, seed=1)["id"]
-    bench, expert = Bench(home), Expert(home.world)
+    bench, expert = Bench(home), ArmExpert(home.world)
     closing = follow(bench, expert.pick(thing))[-1]
     assert closing.status == SUCCEEDED
     assert closing.result["stalled"]

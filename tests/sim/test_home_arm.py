@@ -12,7 +12,7 @@ from robomem.geometry import planar_pose, rigid, transform
 from robomem.robot import Drive, FollowChunk, Navigate, Outcome
 from robomem_sim.home import HomeSettings, body
 from robomem_sim.home.arm import Arm, link_models, physics
-from robomem_sim.home.arm.expert import Expert
+from robomem_sim.home.arm.expert import ArmExpert
 from robomem_sim.home.arm.grasps import grasps
 from robomem_sim.home.arm.ik import InverseKinematics
 from robomem_sim.home.arm.joints import JOINTS, STOWED
@@ -233,7 +233,7 @@ def test_the_expert_takes_a_thing_to_another_table(room, label, height):
     goal = table("goal", 0.6, x=-1.2)
     world = room(*([table(height=height)] if height else []), goal, thing)
     world.posture = Posture(-0.2, 0, 0)
-    expert = Expert(world)
+    expert = ArmExpert(world)
     base = expert.stand_to_pick("it").world_from_base
     world.posture = Posture(*base[:2, 3], math.atan2(base[1, 0], base[0, 0]))
     assert run(world, expert.pick("it")) is Outcome.DONE
@@ -260,7 +260,7 @@ def test_grasps_span_a_thin_side_with_the_camera_on_top():
 
 def test_the_expert_says_what_it_cannot_do(room):
     world = room(table(), block(size=(0.15, 0.15, 0.15)), block("far", x=1.15))
-    expert = Expert(world)
+    expert = ArmExpert(world)
     assert expert.stand_to_pick("block") is None
     assert expert.pick("far") is None
     for name in ("blok", "table"):

@@ -11,7 +11,7 @@ from robomem.perception.body import BodyConfig, without_body
 from robomem.robot import LookAt, Outcome
 from robomem_sim import home
 from robomem_sim.home.arm import link_models
-from robomem_sim.home.arm.expert import Expert
+from robomem_sim.home.arm.expert import ArmExpert
 from robomem_sim.home.body import Posture
 from robomem_sim.home.modelling.meshes import box
 from robomem_sim.home.modelling.model import Material, Model, Top
@@ -54,7 +54,7 @@ def test_a_stowed_arm_leaves_the_observation_alone(robot):
 
 
 def test_no_depth_is_left_on_the_arm_or_its_load(robot):
-    seen = carry_out(robot, Expert(robot.world).pick("mug"))
+    seen = carry_out(robot, ArmExpert(robot.world).pick("mug"))
     assert seen.holding
 
     def above_the_desk(observation):
@@ -70,7 +70,7 @@ def test_no_depth_is_left_on_the_arm_or_its_load(robot):
 
 
 def test_a_thing_is_held_and_then_has_moved(robot, memory):
-    agent, expert = robomem.Agent(memory, robot), Expert(robot.world)
+    agent, expert = robomem.Agent(memory, robot), ArmExpert(robot.world)
 
     def watch(command):
         action = robot.send(command, timeout=60)

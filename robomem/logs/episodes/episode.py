@@ -33,7 +33,7 @@ class Event(NamedTuple):
     place: int
 
 
-class Episode:
+class RecordedEpisode:
     """
     Attributes:
         robot: The facts of its first event.
@@ -54,7 +54,7 @@ class Episode:
                 raise InputError(f"{cause} {self.robot['format']}.", "Update robomem.")
 
     @classmethod
-    def at(cls, path: Path) -> "Episode | None":
+    def at(cls, path: Path) -> "RecordedEpisode | None":
         """None for any other bag, and for what is no bag."""
         if path.suffix.lower() != ".mcap" or not path.is_file():
             return None

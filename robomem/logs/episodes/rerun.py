@@ -8,7 +8,7 @@ from typing import Any
 
 from robomem.geometry import vector
 from robomem.logs.episodes import events
-from robomem.logs.episodes.episode import Episode, Event
+from robomem.logs.episodes.episode import Event, RecordedEpisode
 from robomem.robot import Action, Command, Observation, Outcome, Robot
 
 TOLERANCE = 1e-3
@@ -47,7 +47,7 @@ class Rerun(Robot):
         latest: The last observation that has been passed.
     """
 
-    def __init__(self, episode: Episode, on_event: Callable[[int], None]) -> None:
+    def __init__(self, episode: RecordedEpisode, on_event: Callable[[int], None]) -> None:
         facts, self._episode, self._on_event = episode.robot, episode, on_event
         with episode.sound():
             self.name, self.up, self.radius = facts["name"], vector(facts["up"]), facts["radius"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from robomem.errors import InputError
 from robomem.logs.bags.bag import bag_files
 from robomem.logs.episodes import events
-from robomem.logs.episodes.episode import Episode
+from robomem.logs.episodes.episode import RecordedEpisode
 from robomem.logs.files import children
 from robomem.policy.demonstrations import Demonstrations
 from robomem.policy.formats.recorded import Recorded
@@ -21,9 +21,9 @@ def locate(path: Path) -> list[Path]:
 
 
 def open_bags(paths: list[Path], config: DataConfig) -> Demonstrations:
-    if config.action_topics not in ((), (events.CHUNKS,)) or not Episode.at(paths[0]):
+    if config.action_topics not in ((), (events.CHUNKS,)) or not RecordedEpisode.at(paths[0]):
         return Teleoperated(paths, config)
-    episodes = [Episode.at(path) for path in paths]
+    episodes = [RecordedEpisode.at(path) for path in paths]
     if None in episodes:
         raise InputError(
             f"{paths[0]} is a recorded episode, and {paths[episodes.index(None)]} is another bag.",

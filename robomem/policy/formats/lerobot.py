@@ -13,7 +13,7 @@ from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
 from robomem.policy.formats import parquet, video
 from robomem.policy.formats.common import stamp_of
-from robomem.policy.formats.lerobot_meta import Episode, Feature, Meta, parquet_files
+from robomem.policy.formats.lerobot_meta import Feature, ListedEpisode, Meta, parquet_files
 from robomem.policy.formats.reading import COPY_AGAIN, require_file
 from robomem.policy.recipe import DataConfig
 from robomem.robot import Observation
@@ -85,7 +85,7 @@ class LeRobotSet:
         instruction = self._instruction(name, steps["task_index"][:, 0])
         return Demonstration(name, observations, steps[self._action], instruction)
 
-    def _steps(self, episode: Episode, name: str) -> dict[str, Array]:
+    def _steps(self, episode: ListedEpisode, name: str) -> dict[str, Array]:
         places = self._rows.get(episode.number, {})
         count = sum(map(len, places.values()))
         if not count or count != episode.length:
@@ -111,7 +111,7 @@ class LeRobotSet:
             )
         return "; ".join(tasks[index] for index in used)
 
-    def _check_clip(self, episode: Episode, name: str, key: str, times: Array) -> None:
+    def _check_clip(self, episode: ListedEpisode, name: str, key: str, times: Array) -> None:
         """Past its end, a video would give the next episode's pictures."""
         if not (clip := episode.clips.get(key)):
             return
@@ -124,7 +124,7 @@ class LeRobotSet:
                 "Leave out that episode, or that camera with senses.cameras.",
             )
 
-    def _pictures(self, episode: Episode, key: str, times: Array) -> Iterator[Array]:
+    def _pictures(self, episode: ListedEpisode, key: str, times: Array) -> Iterator[Array]:
         if clip := episode.clips.get(key):
             yield from video.pictures_at(clip.file, clip.start + times, self._meta.info.fps)
         else:

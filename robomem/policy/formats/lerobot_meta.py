@@ -67,7 +67,7 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Episode:
+class ListedEpisode:
     number: int
     length: int
     clips: dict[str, Clip]
@@ -91,7 +91,7 @@ class Meta:
             )
         self.tasks = self._read_tasks() if self.episodes else {}
 
-    def _read_episodes(self) -> Iterator[Episode]:
+    def _read_episodes(self) -> Iterator[ListedEpisode]:
         lines = self._folder.glob("episodes.jsonl")
         for file in parquet_files(self._folder / "episodes") if self._packed else lines:
             with reading(file, "a list of episodes", _REPAIR):
@@ -101,7 +101,7 @@ class Meta:
                         for key, feature in self.info.features.items()
                         if feature.is_camera and feature.dtype == "video"
                     }
-                    yield Episode(int(row["episode_index"]), int(row["length"]), clips)
+                    yield ListedEpisode(int(row["episode_index"]), int(row["length"]), clips)
 
     def _clip(self, key: str, row: dict[str, Any]) -> Clip:
         if not self._packed:

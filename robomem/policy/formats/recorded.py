@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.errors import InputError
 from robomem.geometry import Array, vector
-from robomem.logs.episodes.episode import Episode, Event
+from robomem.logs.episodes.episode import Event, RecordedEpisode
 from robomem.policy import gripper
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import GRIPPER_ACTIONS, Embodiment
@@ -22,7 +22,7 @@ _FEWEST = 4  # steps
 class _Stretch:
     """`steps` are observations, and `actions` what was commanded for the moment after each."""
 
-    episode: Episode
+    episode: RecordedEpisode
     instruction: str = ""
     target: Target | None = None
     steps: list[Event] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Recorded:
 
     unused = ()
 
-    def __init__(self, episodes: list[Episode]) -> None:
+    def __init__(self, episodes: list[RecordedEpisode]) -> None:
         self._stretches = [stretch for episode in episodes for stretch in _stretches(episode)]
         if not self._stretches:
             raise InputError(
@@ -92,7 +92,7 @@ class Recorded:
         return Demonstration(name, observations, actions, stretch.instruction, 0, stretch.target)
 
 
-def _stretches(episode: Episode) -> list[_Stretch]:
+def _stretches(episode: RecordedEpisode) -> list[_Stretch]:
     skills, runs, current, any_skill = list[_Stretch](), list[_Stretch](), _Stretch(episode), False
     with episode.sound():
         for event in episode.events():

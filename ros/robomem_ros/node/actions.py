@@ -17,7 +17,7 @@ _EXECUTING, _SUCCEEDED, _CANCELED, _ABORTED = 2, 4, 5, 6  # of action_msgs/GoalS
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GetResultResponse:
     status: int
     result: Any
 
@@ -119,7 +119,7 @@ class ClientGoalHandle:
         else:
             answer.return_code = answer.ERROR_GOAL_TERMINATED
         self._cancel.set_result(answer)
-        self._result.set_result(Outcome(self.status, result))
+        self._result.set_result(GetResultResponse(self.status, result))
 
     def _fail(self, error: RobomemError) -> None:
         self._cancel.set_exception(error)

@@ -23,7 +23,7 @@ MAX_SPOTS = 30
 STANDS_PER_SPOT = 6
 
 
-class Expert:
+class ArmExpert:
     """Gives the next command for the world as it is, or None if it finds no way.
 
     Ask for a chunk only once the base has arrived, since it never arrives exactly. A `Navigate`
