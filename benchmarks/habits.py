@@ -1,7 +1,7 @@
 """Tomorrow's place: the habit model against a smoothed "where it was last". perception: oracle.
 
 Patrols are drawn from the simulator's truth, with true identities, and nothing is rendered. The
-baselines' smoothing is fitted on the development homes in each run. See docs/habits.md.
+baselines' smoothing is fitted on the development homes in each run. See docs/benchmarks.md.
 """
 
 import argparse

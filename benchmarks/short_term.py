@@ -1,6 +1,6 @@
 """Hit rates of the replacement policies on seeded streams. perception: oracle.
 
-The changes are the simulator's. The questions are made up here: see docs/habits.md.
+The changes are the simulator's. The questions are made up here: see docs/benchmarks.md.
 """
 
 import argparse

@@ -76,7 +76,7 @@ _Frame: TypeAlias = Annotated[str, BeforeValidator(lambda name: frame_name(str(n
 
 
 class LogOptions(Settings):
-    """Each value overrides the files and the layout. docs/logs.md and docs/bags.md say more.
+    """Each value overrides the files and the layout. docs/logs.md says more.
 
     Attributes:
         intrinsics: fx, fy, cx, cy in pixels, for the colour pictures as they are stored.

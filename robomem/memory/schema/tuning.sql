@@ -1,4 +1,4 @@
--- Indexes that keep frames and queries quick in a large file: see docs/scale.md.
+-- Indexes that keep frames and queries quick in a large file: see docs/speed.md.
 -- The files are read in the order of their names, so this one comes after those of its tables.
 
 CREATE INDEX sightings_described ON sightings (track, quality DESC) WHERE labels IS NOT NULL;

@@ -1,1 +1,1 @@
-"""The memory, offered to other nodes. See docs/ros-services.md."""
+"""The memory, offered to other nodes. See docs/ros-node.md."""
