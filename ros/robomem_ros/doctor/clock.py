@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from robomem.diagnosis import Check, failed, passed, warned
 from robomem_ros.doctor.listening import Heard
 
-_SIM_TIME = "Set use_sim_time to true."
 _NTP = (
     "Synchronise the machines with chrony or NTP. If they agree, the messages are late: use "
     "compressed topics, smaller pictures or a faster network."
@@ -31,15 +30,17 @@ def check(heard: Heard) -> Iterator[Check]:
     topic, offset = max(offsets.items(), key=lambda each: abs(each[1]))
     ours = "/clock" if settings.use_sim_time else "this machine's clock"
     found = f"{topic} arrives {abs(offset):.2f} s {'behind' if offset >= 0 else 'ahead of'} {ours}."
-    if simulated and not settings.use_sim_time:
+    ignores_simulator = simulated and not settings.use_sim_time
+    if ignores_simulator:
         found += " A simulator publishes /clock."
-        fix = _SIM_TIME
-    else:
+        fix = "Set use_sim_time to true."
+    elif simulated:
         fix = "Start its publisher with use_sim_time:=true, or use smaller pictures."
-        fix = fix if simulated else _NTP
+    else:
+        fix = _NTP
     if abs(offset) > settings.guard.camera_age:
         yield failed("clock", found, fix)
-    elif abs(offset) > settings.guard.camera_age / 2 or fix == _SIM_TIME:
+    elif abs(offset) > settings.guard.camera_age / 2 or ignores_simulator:
         yield warned("clock", found, fix)
     else:
         yield passed("clock", found)

@@ -54,7 +54,8 @@ class Tally:
 
 
 class Heard:
-    """
+    """All that has come on the topics that the settings name.
+
     Attributes:
         frames: One from each camera that has given a usable one.
     """

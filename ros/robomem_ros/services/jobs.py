@@ -21,7 +21,7 @@ class Job:
     work: Callable[[Agent], Any]
     reply: Callable[[Any], None]
 
-    def outcome(self, agent: Agent) -> Any:
+    def run(self, agent: Agent) -> Any:
         try:
             with agent.memory.store.diagnosed():
                 return json.loads(as_json(self.work(agent)))

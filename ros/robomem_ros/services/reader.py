@@ -64,7 +64,7 @@ class Reader:
                     due = monotonic() + max(_EVERY_S, (monotonic() - began) / _SHARE)
                 with suppress(queue.Empty):
                     if job := self._jobs.get(timeout=max(due - monotonic(), 0)):
-                        job.reply(job.outcome(agent))
+                        job.reply(job.run(agent))
 
     def _look(self, memory: Memory) -> None:
         if (version := memory.store.value("PRAGMA data_version")) == self._version:

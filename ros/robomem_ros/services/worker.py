@@ -54,7 +54,7 @@ class Worker:
                 self._robot.halt()
             return self.job
 
-    def hear(self, step: str) -> None:
+    def note_step(self, step: str) -> None:
         self.step = step
         self._tell(step)
 
@@ -62,7 +62,7 @@ class Worker:
         try:
             while not self._closed.is_set():
                 if job := self.job:
-                    self._end(job.outcome(self._agent))
+                    self._end(job.run(self._agent))
                 else:
                     self._watch()
         finally:
@@ -93,10 +93,10 @@ class Worker:
             self._end(error)
             self._closed.wait(_RETRY_S)
 
-    def _end(self, outcome: Any) -> None:
+    def _end(self, result: Any) -> None:
         """It is free before it replies, since the next request may follow at once."""
         with self._lock:
             job, self.job, self.step = self.job, None, None
             self._robot.release()
         if job:
-            job.reply(outcome)
+            job.reply(result)
