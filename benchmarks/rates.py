@@ -30,7 +30,7 @@ from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.skills.search import Search
 from robomem.world import SimulatedRobot, TrueObject
-from robomem_sim.suites.looks import MATERIALS
+from robomem_sim.suites.appearance import MATERIALS
 from robomem_sim.suites.matching import pair
 from robomem_sim.suites.questions import find_truths
 from robomem_sim.suites.remembering import remember

@@ -6,8 +6,9 @@ from typing import Any
 from peers.contestants import Contestant, Thing
 from robomem.frame import Frame
 from robomem.perception.vocabulary import load_vocabulary
-from robomem_sim.suites.change_scores import true_changes
-from robomem_sim.suites.changes import CHECKS, differences, score
+from robomem_sim.suites.change_baselines import differences
+from robomem_sim.suites.change_scores import score, true_changes
+from robomem_sim.suites.changes import CHECKS
 from robomem_sim.suites.matching import is_at, judge_small_things, pair
 from robomem_sim.suites.outlines import Outline
 from robomem_sim.suites.week import Day

@@ -1,7 +1,8 @@
-"""The bounds of a simulator's clock."""
+"""The units and bounds of a simulator's clock."""
 
 from robomem.errors import InputError
 
+HOUR_S, DAY_S = 3600.0, 86400.0
 DEFAULT_START_S = 1_772_442_000.0  # 2026-03-02 09:00 UTC
 LATEST_S = 1e10
 

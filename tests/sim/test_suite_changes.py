@@ -7,8 +7,7 @@ import pytest
 
 from robomem.world import TrueObject
 from robomem_sim.suites.change_baselines import AppearanceAndProbe, Kept, OverlapAndCosine
-from robomem_sim.suites.change_scores import Reported, tally, true_changes
-from robomem_sim.suites.changes import score
+from robomem_sim.suites.change_scores import Reported, score, tally, true_changes
 from robomem_sim.suites.week import Day
 from stage import DESK, MUG, shoot
 

@@ -14,7 +14,7 @@ from robomem.planning.recall import Answer
 from robomem.planning.value import Problem
 from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
-from robomem_sim.suites import looks
+from robomem_sim.suites import appearance
 from robomem_sim.suites.matching import is_at
 from robomem_sim.suites.quiz import KINDS, Quiz
 from robomem_sim.suites.quiz_rules import LastSeen, Threshold
@@ -31,7 +31,7 @@ def quiz(seed):
         moments.append(Moment.of(world.time, world.truth()))
     colors, materials = (
         {thing.id: name for thing in world.scene.cast if (name := describe(thing.model))}
-        for describe in (looks.color_of, looks.material_of)
+        for describe in (appearance.color_of, appearance.material_of)
     )
     rng = np.random.default_rng(seed)
     truths = Truths(moments[:7], moments[7], moments[8:], colors, materials, rng)

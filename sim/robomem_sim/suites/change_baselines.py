@@ -1,8 +1,10 @@
 """Our own rewrites of two published ways to keep objects, on robomem's outlines and embeddings."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -12,6 +14,7 @@ from robomem.frame import Frame
 from robomem.geometry import Array, Vector, invert, transform, vector
 from robomem.perception.segments import thin
 from robomem.perception.view import posed_depth
+from robomem_sim.suites.change_scores import MIN_MOVE, Reported
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,3 +109,15 @@ class AppearanceAndProbe(Baseline):
             return kept
         status = "missing" if kept.empty_probes + 1 >= self._probes else kept.status
         return replace(kept, status=status, empty_probes=kept.empty_probes + 1)
+
+
+def differences(evenings: Sequence[Sequence[Kept]]) -> Iterator[Reported]:
+    """A baseline keeps no history, so its changes are those between the ends of its patrols."""
+    for day, both in enumerate(pairwise(evenings), start=1):
+        old, new = ({t.id: t for t in things if t.status == "present"} for things in both)
+        for name, thing in (old | new).items():
+            from_, to = (side[name].position if name in side else None for side in (old, new))
+            if from_ is None or to is None:
+                yield Reported(day, "appeared" if to else "disappeared", thing.label, from_, to)
+            elif math.dist(from_, to) > MIN_MOVE:
+                yield Reported(day, "moved", thing.label, from_, to)

@@ -1,18 +1,23 @@
 """The changes between one patrol and the next, and which reported ones stand for them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from robomem.geometry import Vector
+from robomem.memory.changes import Change, Place
 from robomem.world import TrueObject
-from robomem_sim.suites.matching import is_at
+from robomem_sim.suites.matching import Believed, is_at, pair
+from robomem_sim.suites.week import Day
 
 MIN_MOVE = 0.1  # metres; a shorter move need not be reported, and may be
+_PLACES = "appeared", "moved", "disappeared"
 _IN_A_CONTAINER = 0.5  # metres by which a drawer's contents slide
 
 
@@ -93,6 +98,54 @@ def tally(truth: Sequence[TrueChange], reported: Sequence[Reported]) -> Tally:
         [change for i, change in enumerate(truth) if change.required and i not in pairs],
         [told for j, told in enumerate(reported) if j not in pairs.values()],
     )
+
+
+def score(
+    days: Sequence[Day],
+    beliefs: Sequence[Sequence[Sequence[Believed]]],
+    reported: Sequence[Reported],
+    current_id: Callable[[str], str],
+    details: dict[str, Any],
+) -> dict[str, Any]:
+    """`beliefs` holds the objects at each check of each day."""
+    truth = list(true_changes([day.truth for day in days]))
+    counts = tally(truth, reported)
+    ids = [
+        {day.truth[i].id: seen[-1][j].id for i, j in pair(day.truth, seen[-1]).items()}
+        for day, seen in zip(days, beliefs, strict=True)
+    ]
+    moves = [
+        (change, ids[change.day - 1][change.old.id], ids[change.day].get(change.old.id))
+        for change in truth
+        if change.kind == "moved"
+        and change.required
+        and change.old
+        and change.old.id in ids[change.day - 1]
+    ]
+    lost = [change for change, old, new in moves if not new or current_id(old) != current_id(new)]
+    gone = []
+    for day in range(1, len(days)):
+        left = {c.old.id for c in truth if c.day == day and c.kind != "state" and c.old}
+        for objects in beliefs[day]:
+            missing = {thing.id for thing in objects if thing.status == "missing"}
+            gone += [seen in missing for name, seen in ids[day - 1].items() if name not in left]
+    details |= {"missed": counts.missed, "false": counts.false, "lost_identity": lost}
+    return {
+        "change_f1": counts.f1(),
+        "place_f1": counts.f1(*_PLACES),
+        "state_f1": counts.f1("state"),
+        "identity": (len(moves) - len(lost), len(moves)),
+        "false_missing": (sum(gone), len(gone)),
+    }
+
+
+def as_reported(change: Change, days: Sequence[Day]) -> Reported:
+    day = bisect([day.start for day in days], change.before.timestamp()) - 1
+    if isinstance(change.to, dict):
+        (state,) = change.to.items()
+        return Reported(day, change.kind, change.object.label, None, change.object.position, state)
+    old, new = (at.position if isinstance(at, Place) else None for at in (change.from_, change.to))
+    return Reported(day, change.kind, change.object.label, old, new)
 
 
 def _fits(thing: TrueObject | None, position: Vector | None) -> bool:

@@ -37,7 +37,7 @@ class ChoreEngine(ChorePlace):
         return self._engine.held()
 
     def carry_elsewhere(self, name: str, rng: Generator, but_for: str | None = None) -> bool:
-        thing = self.now(name)
+        thing = self.current(name)
         moved = bool(thing and self._world.carry_elsewhere(thing, rng, but_for))
         self._world.note_changes(self._world.time)
         return moved

@@ -17,7 +17,7 @@ from robomem_sim.home.robot import HomeRobot
 from robomem_sim.home.scene import Thing
 from robomem_sim.home.tasks import goals
 from robomem_sim.home.tasks.workshop import Workshop
-from robomem_sim.suites import looks
+from robomem_sim.suites import appearance
 from robomem_sim.suites.chore_place import ROOMY, ChorePlace
 
 _HEIGHTS_M = 0.3, 0.95  # of the tops that are asked for
@@ -49,7 +49,7 @@ class ChoreHome(ChorePlace):
         return len(self._spots(self._thing(thing.id), self._thing(top.id))) >= times * ROOMY
 
     def hue(self, thing: TrueObject) -> str | None:
-        return looks.hue_of(self._thing(thing.id).model)
+        return appearance.hue_of(self._thing(thing.id).model)
 
     def held(self) -> str | None:
         return self.world.arm.held

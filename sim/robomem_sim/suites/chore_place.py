@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from robomem.world import SimulatedRobot, TrueObject
+from robomem_sim.clock import DAY_S, HOUR_S
 
 PATROLS = 3
 ROOMY = 12  # free spots that a top must have
-_HOUR, _DAY = 3600.0, 86400.0
 _HOURS = 9.0, 21.0  # between which a patrol starts
 _STRAYS = 2  # things that are left lying about before the last patrol
 _TOPS = "table", "desk", "counter", "nightstand", "cabinet", "tv stand", "chest of drawers"
@@ -29,7 +29,7 @@ class ChorePlace:
 
     def __init__(self, robot: SimulatedRobot, seed: int) -> None:
         self.robot, self._rng = robot, np.random.default_rng([seed, 8])
-        self._midnight = robot.now() // _DAY * _DAY
+        self._midnight = robot.now() // DAY_S * DAY_S
         self._hours = self._rng.uniform(*_HOURS, PATROLS)
         self._stood: list[dict[str, str | None]] = []
         self.usual: dict[str, str] = {}
@@ -49,7 +49,8 @@ class ChorePlace:
     def things(self) -> list[TrueObject]:
         return self.robot.world.truth()
 
-    def now(self, name: str) -> TrueObject | None:
+    def current(self, name: str) -> TrueObject | None:
+        """The thing with this id, as it is now."""
         return next((thing for thing in self.things() if thing.id == name), None)
 
     def movable(self) -> list[TrueObject]:
@@ -96,5 +97,5 @@ class ChorePlace:
                 self.usual[thing.id] = thing.on
 
     def _wait_until(self, day: int, hour: float) -> None:
-        due = self._midnight + day * _DAY + hour * _HOUR
+        due = self._midnight + day * DAY_S + hour * HOUR_S
         self.robot.world.pass_time(max(0, due - self.robot.now()))

@@ -89,7 +89,7 @@ class Chores:
     def _to_its_usual_place(self) -> Iterator[Chore]:
         for thing in self._unique:
             usual = self._place.usual.get(thing.id, thing.on)
-            top = self._place.now(usual) if usual and usual != thing.on else None
+            top = self._place.current(usual) if usual and usual != thing.on else None
             if top and self._place.has_room(thing, top):
                 says = (f"put {_the(thing)} where it usually is",)
                 yield Chore("usual place", says, thing, top.id, self._on(top.id, thing))
@@ -145,12 +145,12 @@ class Chores:
         return lambda _: any(self._stands_on(thing, top) for thing in things)
 
     def _stands_on(self, thing: TrueObject, top: str | None) -> bool:
-        now = self._place.now(thing.id)
+        now = self._place.current(thing.id)
         return now is not None and now.on == top and thing.id != self._place.held()
 
     def _side_by_side(self, first: TrueObject, second: TrueObject, top: TrueObject) -> Test:
         def test(_: float) -> bool:
-            a, b = (self._place.now(thing.id) for thing in (first, second))
+            a, b = (self._place.current(thing.id) for thing in (first, second))
             if not (a and b and self._stands_on(a, top.id) and self._stands_on(b, top.id)):
                 return False
             apart = np.abs(np.subtract(a.position, b.position)) - np.add(a.size, b.size) / 2
@@ -165,7 +165,7 @@ class Chores:
             events = self._place.robot.world.events(began, math.inf)
             moves = [(e.old, e.new) for e in events if e.id == thing.id and e.old and e.new]
             been = [(old, new) for old, new in moves if new.on == top.id and old.on != top.id]
-            now = self._place.now(thing.id)
+            now = self._place.current(thing.id)
             return now is not None and any(
                 self._stands_on(thing, old.on) and math.dist(old.position, now.position) < BACK_M
                 for old, _ in been[:1]

@@ -19,7 +19,7 @@ from robomem.perception.segments import lift, thin
 from robomem.perception.structure import find_planes
 from robomem.perception.view import View
 from robomem_sim.suites.change_baselines import Kept
-from robomem_sim.suites.week import CODE, Week
+from robomem_sim.suites.week import WEEK_CODE, Week
 
 _PORTABLE = 0.7  # metres; the baselines are spared furniture, which never moves here
 _PARTS = (
@@ -60,7 +60,7 @@ def outlines(episode: Episode, week: Week) -> dict[float, list[Outline]]:
             config.association.min_quality,
         ],
         code=(
-            *CODE,
+            *WEEK_CODE,
             __name__,
             "robomem.models",
             *(f"robomem.perception.{name}" for name in _PARTS),

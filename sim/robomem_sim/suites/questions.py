@@ -19,8 +19,9 @@ from robomem.planning.value import Rule
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.world import SimulatedRobot
+from robomem_sim.clock import DAY_S, HOUR_S
 from robomem_sim.home.world import HomeWorld
-from robomem_sim.suites import looks
+from robomem_sim.suites import appearance
 from robomem_sim.suites.quiz import Question, Quiz
 from robomem_sim.suites.quiz_rules import LastSeen, Threshold
 from robomem_sim.suites.quiz_scores import METRICS, Mark, Ways, mark, score
@@ -29,7 +30,6 @@ from robomem_sim.suites.remembering import remember
 from robomem_sim.suites.seeing import agent_config, perceiver_of
 from robomem_sim.suites.week import Week
 
-_HOUR, _DAY = 3600.0, 86400.0
 _ASKING = 10.0, 22.0  # hours, on the day after the last patrol
 _TOMORROW = 8, 11, 14, 16, 20, 22
 
@@ -94,15 +94,15 @@ class Exam:
 
 def find_truths(episode: Episode, week: Week, robot: SimulatedRobot) -> Truths:
     rng, world = np.random.default_rng([episode.seed, 6]), robot.world
-    today = week.days[-1].start // _DAY * _DAY + _DAY
+    today = week.days[-1].start // DAY_S * DAY_S + DAY_S
     moments = []
     for hour in (rng.uniform(*_ASKING), *(24 + hour for hour in _TOMORROW)):
-        world.pass_time(today + hour * _HOUR - robot.now())
-        moments.append(Moment.of(today + hour * _HOUR, world.truth()))
+        world.pass_time(today + hour * HOUR_S - robot.now())
+        moments.append(Moment.of(today + hour * HOUR_S, world.truth()))
     cast = world.scene.cast if isinstance(world, HomeWorld) else ()
     colors, materials = (
         {thing.id: name for thing in cast if (name := describe(thing.model))}
-        for describe in (looks.color_of, looks.material_of)
+        for describe in (appearance.color_of, appearance.material_of)
     )
     patrols = [Moment.of(day.start, day.truth) for day in week.days]
     return Truths(patrols, moments[0], moments[1:], colors, materials, rng)

@@ -13,8 +13,8 @@ from robomem.perception.vocabulary import Vocabulary
 from robomem.planning.recall.answer import Answer, Value
 from robomem.world import TrueObject
 from robomem_sim.home.catalog import SMALL
+from robomem_sim.suites.appearance import MATERIALS
 from robomem_sim.suites.change_scores import MIN_MOVE
-from robomem_sim.suites.looks import MATERIALS
 from robomem_sim.suites.matching import is_at, pair
 from robomem_sim.suites.quiz_truth import Moment, Truths, UnfitError
 

@@ -8,7 +8,7 @@ from robomem.evaluation.episode import Episode
 from robomem.memory.config import MemoryConfig
 from robomem.memory.memory import Memory
 from robomem_sim.suites.seeing import agent_config
-from robomem_sim.suites.week import CODE, Week
+from robomem_sim.suites.week import WEEK_CODE, Week
 
 _MAPPING = "agent", "anchoring", "looking", "mapper", "memory", "models", "perception"
 MAPPING_CODE = tuple(f"robomem.{name}" for name in _MAPPING)
@@ -35,5 +35,5 @@ def keep(episode: Episode, week: Week, watch: Callable[[], Memory]) -> bytes:
 
     config = agent_config(episode)
     seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
-    code = *CODE, *MAPPING_CODE
+    code = *WEEK_CODE, *MAPPING_CODE
     return episode.kept_file("week's memory", write, settings=[week.settings, seeing], code=code)

@@ -12,10 +12,10 @@ from robomem.evaluation.metrics import Mean, Metric, Share, Total
 from robomem.evaluation.suite import OURS, Suite, Variant
 from robomem.evaluation.timed_replay import STAGES, timed_replay
 from robomem.memory.memory import Memory
+from robomem_sim.clock import DAY_S
 from robomem_sim.home.settings import HomeSettings
 from robomem_sim.home.world import HomeWorld
-from robomem_sim.suites.change_scores import tally, true_changes
-from robomem_sim.suites.changes import as_reported
+from robomem_sim.suites.change_scores import as_reported, tally, true_changes
 from robomem_sim.suites.matching import judge_small_things
 from robomem_sim.suites.speed_recording import Recording, film
 from robomem_sim.suites.speed_walk import walk
@@ -99,7 +99,7 @@ class Speed(Suite):
 def let_things_move(world: HomeWorld) -> None:
     before = world.truth()
     for _ in range(_DAYS):
-        world.pass_time(86400)
+        world.pass_time(DAY_S)
         changes = true_changes([before, world.truth()])
         if sum(change.kind == "moved" and change.required for change in changes) >= _MOVES:
             return

@@ -103,6 +103,8 @@ class _Attempt:
 
 
 class _Sitting:
+    """The attempts at one chore, which share a memory."""
+
     def __init__(
         self, episode: Episode, place: ChorePlace, chore: Chore, mishap: str | None, seed: int
     ) -> None:

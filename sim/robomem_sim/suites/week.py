@@ -16,13 +16,13 @@ from robomem.perception.gate import Attention
 from robomem.skills.motion import Pilot
 from robomem.skills.patrol import Patrol
 from robomem.world import Masking, TrueObject
+from robomem_sim.clock import DAY_S, HOUR_S
 from robomem_sim.suites.explore import PATROL_CODE
 from robomem_sim.suites.seeing import Showing
 
 DAYS = 7
 _HOURS = 9.0, 23.0  # between which a patrol starts
-_DAY = 86400.0
-CODE = (*PATROL_CODE, "robomem.evaluation.oracle", __name__)
+WEEK_CODE = (*PATROL_CODE, "robomem.evaluation.oracle", __name__)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Week:
         self._episode, config = episode, episode.base_config
         self.settings = [config.driving, config.occupancy, config.sights]
         self.history: History = episode.history(
-            "week", self._patrol, settings=self.settings, code=CODE
+            "week", self._patrol, settings=self.settings, code=WEEK_CODE
         )
         self._showing = Showing(episode)
         self.perceiver = self._showing.perceiver
@@ -69,11 +69,11 @@ class Week:
             days[-1]["frames"] += 1
 
         pilot = Pilot(robot, remember, config.driving, config.occupancy)
-        midnight = robot.now() // _DAY * _DAY
+        midnight = robot.now() // DAY_S * DAY_S
         for day, hour in enumerate(
             np.random.default_rng([self._episode.seed, 4]).uniform(*_HOURS, DAYS)
         ):
-            robot.world.pass_time(max(0, midnight + day * _DAY + hour * 3600 - robot.now()))
+            robot.world.pass_time(max(0, midnight + day * DAY_S + hour * HOUR_S - robot.now()))
             truth = [asdict(thing) for thing in robot.world.truth()]
             days.append({"start": robot.now(), "frames": 0, "truth": truth})
             pilot.sense()
