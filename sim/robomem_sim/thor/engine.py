@@ -108,8 +108,7 @@ class ThorEngine(Engine):
         return np.asarray((cells + 0.5) * FLOOR_CELL_M)
 
     def held(self) -> str | None:
-        held = [each["objectId"] for each in self._metadata["inventoryObjects"]]
-        return next((each["name"] for each in self._objects if each["objectId"] in held), None)
+        return self._unity.held()
 
     def portable(self) -> list[str]:
         return sorted(each["name"] for each in self._objects if each["pickupable"])
@@ -143,7 +142,7 @@ class ThorEngine(Engine):
         )
 
     def _id(self, name: str) -> Any:
-        return next(each["objectId"] for each in self._objects if each["name"] == name)
+        return self._unity.object_named(name)["objectId"]
 
     @property
     def _metadata(self) -> Record:
@@ -152,7 +151,7 @@ class ThorEngine(Engine):
 
     @property
     def _objects(self) -> list[Record]:
-        return sorted(self._metadata["objects"], key=lambda each: each["name"])
+        return sorted(self._unity.objects, key=lambda each: each["name"])
 
 
 def _scene_of(settings: ThorSettings, seed: int) -> str | dict[str, Any]:

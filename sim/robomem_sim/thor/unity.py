@@ -17,6 +17,7 @@ from typing import Any
 from robomem.errors import InputError, RobotError, SetupError, suggest
 from robomem.extras import import_extra
 from robomem_sim.engines.engine import FLOOR_CELL_M
+from robomem_sim.thor.conventions import Record
 from robomem_sim.thor.settings import ThorSettings
 
 _WATCH_S = 0.1
@@ -46,6 +47,19 @@ class Unity:
         """The latest, with its pictures and `metadata`."""
         self._check_alive()
         return self._controller.last_event
+
+    @property
+    def objects(self) -> list[Record]:
+        objects: list[Record] = self.event.metadata["objects"]
+        return objects
+
+    def object_named(self, name: str) -> Record:
+        return next(each for each in self.objects if each["name"] == name)
+
+    def held(self) -> str | None:
+        """The name of what the hand holds."""
+        held = [each["objectId"] for each in self.event.metadata["inventoryObjects"]]
+        return next((str(each["name"]) for each in self.objects if each["objectId"] in held), None)
 
     def require_scenes(self, scenes: Iterable[str]) -> None:
         known = self._watched("list its scenes", lambda: self._controller.scenes_in_build)

@@ -11,7 +11,7 @@ from robomem.geometry import Array
 from robomem.robot import Outcome
 from robomem_sim.engines.aiming import Pixel, on_edges, pixels_at, spread
 from robomem_sim.engines.engine import Refusal, Sight
-from robomem_sim.thor.conventions import Record, on_screen
+from robomem_sim.thor.conventions import on_screen
 from robomem_sim.thor.settings import ThorSettings
 from robomem_sim.thor.unity import Unity
 
@@ -69,6 +69,8 @@ def refusal_of(message: str) -> Refusal:
 
 
 class Verbs:
+    """`load` is the name of what the hand holds, which is never used to aim."""
+
     def __init__(self, unity: Unity, sense: Callable[[], Sight], settings: ThorSettings) -> None:
         self._unity, self._sense, self._settings = unity, sense, settings
 
@@ -77,13 +79,13 @@ class Verbs:
         if verb in _ACTIONS:
             self._at(_ACTIONS[verb], pixels)
             return
-        if not (load := self._load):
+        if not (load := self._unity.held()):
             raise Refusal("the hand is empty", Outcome.BLOCKED)
         if verb == "clean":
             thing = self._set_down(pixels)
             try:
                 self._require_appliance(verb, load)
-                if self._record(load)["dirtyable"]:
+                if self._unity.object_named(load)["dirtyable"]:
                     self._at("CleanObject", thing)
             finally:
                 self._take_again(thing, load)
@@ -109,13 +111,13 @@ class Verbs:
                     self._at("OpenObject", front)
                 self._take_again(thing, load)
         finally:
-            if self._load:  # else the door stays open, so that the thing can be found
+            if self._unity.held():  # else the door stays open, so that the thing can be found
                 self._at("CloseObject", door)
 
     def _require_appliance(self, verb: str, load: str) -> None:
         """A rule of the world, as THOR's own are: the agent learns only that it failed."""
-        holders = self._record(load)["parentReceptacles"] or ()
-        kinds = {o["objectType"] for o in self._objects if o["objectId"] in holders}
+        holders = self._unity.object_named(load)["parentReceptacles"] or ()
+        kinds = {o["objectType"] for o in self._unity.objects if o["objectId"] in holders}
         if kinds.isdisjoint(_APPLIANCES[verb]):
             raise Refusal(f"what is there does not {verb} things", Outcome.BLOCKED)
 
@@ -129,7 +131,7 @@ class Verbs:
     def _take_again(self, pixels: Sequence[Pixel], load: str) -> None:
         with suppress(Refusal):
             self._at("PickupObject", pixels)
-        if self._load != load:
+        if self._unity.held() != load:
             raise Refusal("it was set down there, and cannot be taken back", Outcome.BLOCKED)
 
     def _at(self, action: str, pixels: Sequence[Pixel]) -> Pixel:
@@ -147,20 +149,6 @@ class Verbs:
             if refusals[-1].outcome is Outcome.BLOCKED:
                 raise refusals[-1]
         raise refusals[0] if refusals else Refusal("it is not in sight")
-
-    @property
-    def _load(self) -> str | None:
-        """The name of what the hand holds, which is never used to aim."""
-        held = [each["objectId"] for each in self._unity.event.metadata["inventoryObjects"]]
-        return next((str(o["name"]) for o in self._objects if o["objectId"] in held), None)
-
-    def _record(self, name: str) -> Record:
-        return next(each for each in self._objects if each["name"] == name)
-
-    @property
-    def _objects(self) -> list[Record]:
-        objects: list[Record] = self._unity.event.metadata["objects"]
-        return objects
 
 
 def _changed(sight: Sight, metres: Array) -> list[Pixel]:
