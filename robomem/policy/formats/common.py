@@ -1,8 +1,10 @@
-"""What the readers of other projects' formats share."""
+"""What the readers of all formats share."""
 
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+
+DEFAULT_RATE = 10.0  # steps a second, of data that names none
 
 
 def stamp_of(files: Iterable[Path]) -> str:

@@ -21,11 +21,10 @@ from robomem.logs.ros import signals
 from robomem.logs.ros.messages import JOINTS, STRING
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
-from robomem.policy.formats.common import stamp_of
+from robomem.policy.formats.common import DEFAULT_RATE, stamp_of
 from robomem.policy.recipe import DataConfig
 from robomem.robot import Observation
 
-_RATE = 10.0
 _LONGEST = 1_000_000  # steps
 _STALE = 1.0  # seconds
 _VELOCITY_LASTS = 0.5  # seconds, after which a base's controller brakes
@@ -70,7 +69,7 @@ class Teleoperated:
         used = {*config.action_topics, *self._state, *self._cameras.values()}
         self.unused = tuple(name for name in usable if name not in used)
         self.embodiment = Embodiment(
-            rate=config.rate or _RATE,
+            rate=config.rate or DEFAULT_RATE,
             cameras=tuple(self._cameras),
             joints=tuple(_signals(bag, self._state)),
             actions=tuple(_signals(bag, config.action_topics)),
@@ -85,7 +84,7 @@ class Teleoperated:
     def load(self, index: int, cameras: tuple[str, ...]) -> Demonstration:
         bag, body, period = _open(self._paths[index]), self.embodiment, 1 / self.embodiment.rate
         state, commands = _signals(bag, self._state), _signals(bag, self._config.action_topics)
-        pictures = {name: _topic(bag, self._cameras[name], ()) for name in cameras}
+        pictures = {name: _topic(bag, self._cameras[name]) for name in cameras}
         if lacking := [*({*body.joints} - {*state}), *({*body.actions} - {*commands})]:
             cause = f"{bag.path} lacks {', '.join(sorted(lacking))}, which {self._paths[0]} has."
             raise InputError(cause, "Leave one of the two out.")
@@ -98,7 +97,7 @@ class Teleoperated:
             cause = f"{bag.path} has {max(count, 0)} steps at which there are senses and actions."
             raise InputError(cause, "Check data.action_topic, or leave that bag out.")
         times = start + period * np.arange(count)
-        for topic in (*pictures.values(), *(_topic(bag, name, ()) for name in self._state)):
+        for topic in (*pictures.values(), *(_topic(bag, name) for name in self._state)):
             _check_fresh(bag, topic, times)
         joints = {name: state[name].at(times + 1e-6) for name in body.joints}
 
@@ -135,7 +134,7 @@ def _check_fresh(bag: Bag, topic: Topic, times: Array) -> None:
         )
 
 
-def _topic(bag: Bag, name: str, kinds: Sequence[str]) -> Topic:
+def _topic(bag: Bag, name: str, kinds: Sequence[str] = ()) -> Topic:
     valid = {each.name: each for each in (bag.of_kind(*kinds) if kinds else bag.topics.values())}
     if (topic := valid.get("/" + name.strip("/"))) is None:
         fix = suggest(name, valid) if valid else f"It needs one of {', '.join(kinds)}."

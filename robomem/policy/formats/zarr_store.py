@@ -13,11 +13,10 @@ from robomem.frame import Frame
 from robomem.geometry import Array
 from robomem.policy.demonstrations import Demonstration
 from robomem.policy.embodiment import Embodiment
-from robomem.policy.formats.common import stamp_of
+from robomem.policy.formats.common import DEFAULT_RATE, stamp_of
 from robomem.policy.recipe import DataConfig
 from robomem.robot import Observation
 
-DEFAULT_RATE = 10.0  # a store names none
 _LAYOUT = "A store has data/action, and meta/episode_ends with the step after each episode's last."
 
 
@@ -56,19 +55,7 @@ class ZarrStore:
             )
         cameras = [n for n, a in sorted(self._arrays.items()) if a.ndim == 4 and a.shape[3] == 3]
         states = config.state if config.state is not None else {"state"} & self._arrays.keys()
-        for name in (*states, *cameras):
-            if name not in self._arrays:
-                raise InputError(f"{path} has no array '{name}'.", suggest(name, self._arrays))
-            if self._arrays[name].shape[:1] != (steps,):
-                raise InputError(
-                    f"In {path}, {name} has the shape {self._arrays[name].shape}.",
-                    f"Give it a row for each of the {steps} actions.",
-                )
-        if self._arrays["action"].ndim > 2 or 0 in self._arrays["action"].shape[1:]:
-            raise InputError(
-                f"The actions in {path} have the shape {self._arrays['action'].shape}.",
-                "Give them the shape (steps, size).",
-            )
+        self._check_shapes((*states, *cameras), steps)
         self._tables = {name: self._table(name) for name in (*states, "action")}
         columns = {n: [f"{n}_{i}" for i in range(t.shape[1])] for n, t in self._tables.items()}
         self._states = tuple(states)
@@ -110,9 +97,26 @@ class ZarrStore:
         files = (f for part in ("data", "meta") for f in (path / part).rglob("[!.]*"))
         return stamp_of([path] if path.is_file() else filter(Path.is_file, files))
 
-    def _read(self, name: str, span: slice) -> Array:
+    def _check_shapes(self, senses: tuple[str, ...], steps: int) -> None:
+        for name in senses:
+            if name not in self._arrays:
+                raise InputError(
+                    f"{self._path} has no array '{name}'.", suggest(name, self._arrays)
+                )
+            if self._arrays[name].shape[:1] != (steps,):
+                raise InputError(
+                    f"In {self._path}, {name} has the shape {self._arrays[name].shape}.",
+                    f"Give it a row for each of the {steps} actions.",
+                )
+        if self._arrays["action"].ndim > 2 or 0 in self._arrays["action"].shape[1:]:
+            raise InputError(
+                f"The actions in {self._path} have the shape {self._arrays['action'].shape}.",
+                "Give them the shape (steps, size).",
+            )
+
+    def _read(self, name: str, span: slice, dtype: type | None = None) -> Array:
         try:
-            return np.asarray(self._arrays[name][span], float if span == slice(None) else None)
+            return np.asarray(self._arrays[name][span], dtype)
         except Exception as error:
             raise InputError(
                 f"{name} in {self._path} cannot be read as numbers: {error!r}.",
@@ -120,7 +124,7 @@ class ZarrStore:
             ) from error
 
     def _table(self, name: str) -> Array:
-        values = self._read(name, slice(None))
+        values = self._read(name, slice(None), float)
         return values.reshape(len(values), int(np.prod(values.shape[1:])))
 
     def _pictures(self, name: str, span: slice) -> Array:
