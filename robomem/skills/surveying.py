@@ -1,6 +1,7 @@
 """Looking at a destination for room to set a thing down."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,13 +33,14 @@ class Survey:
         self._radius = float(size[:2].max()) / 2
 
     def room(self) -> Aims | None:
-        """Look until some is seen: from here if that is near, from where the nearest part is in
-        reach, and then at the middle and corners."""
+        """Look until some is seen: from here if near, from within reach, then all over."""
         where, centre = self._where, self._where.centre
         if where.is_vessel:
             return self._spots()
         near = math.dist(self._pilot.position, centre[:2]) < _SEEN_FROM_M
-        looks = [(self._patrol.examine, centre)] if near else []
+        looks: list[tuple[Callable[[Array], bool], Array]] = []
+        if near:
+            looks.append((self._patrol.examine, centre))
         looks.append((self._look_from_within_reach, centre))
         for way in (0, 1, -1):
             point = centre + way * (where.high - where.low) * (1, 1, 0) / 3

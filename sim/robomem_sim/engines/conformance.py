@@ -115,7 +115,7 @@ class _Verdict:
             else _MIRRORED[each]
             for each in sorted(mirrors)
         ]
-        if self._either and "rows" not in flips:
+        if self._either and "rows" not in flips and "tilt" in mirrors:
             claims[sorted(mirrors).index("tilt")] += f" (or {_MIRRORED['rows']})"
         if mirrors == {"z"}:
             return failed(name, f"The camera is under the floor unless {claims[0]}.", REPORT)

@@ -19,7 +19,9 @@ from robomem_sim.suites.matching import judge_small_things
 from robomem_sim.suites.seeing import Showing, agent_config
 
 PATROL_CODE = (
-    *(__name__, "robomem.perception.view"),
+    __name__,
+    *(f"robomem.{name}" for name in ("geometry", "perception.view", "evaluation.oracle")),
+    *(f"robomem_sim.{name}" for name in ("clock", "suites.seeing")),
     *(f"robomem_sim.{name}" for name in ("strokes", "home", "engines", "thor", "habitat")),
     *(f"robomem.skills.{name}" for name in ("motion", "patrol")),
     *(f"robomem.planning.{n}" for n in ("occupancy", "relief", "routes", "sights", "viewpoints")),

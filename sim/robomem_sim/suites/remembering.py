@@ -35,5 +35,5 @@ def keep(episode: Episode, week: Week, watch: Callable[[], Memory]) -> bytes:
 
     config = agent_config(episode)
     seeing = {name: getattr(config, name) for name in (*MemoryConfig.model_fields, "perception")}
-    code = *WEEK_CODE, *MAPPING_CODE
+    code = *WEEK_CODE, *MAPPING_CODE, __name__
     return episode.kept_file("week's memory", write, settings=[week.settings, seeing], code=code)

@@ -167,6 +167,7 @@ def _remember(episode: Episode) -> bytes:
     code = (
         *PATROL_CODE,
         *MAPPING_CODE,
+        __name__,
         *(c.__module__ for c in (ChorePlace, ChoreHome, ChoreEngine)),
     )
     settings = {name: getattr(config, name) for name in names}

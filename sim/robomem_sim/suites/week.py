@@ -22,7 +22,7 @@ from robomem_sim.suites.seeing import Showing
 
 DAYS = 7
 _HOURS = 9.0, 23.0  # between which a patrol starts
-WEEK_CODE = (*PATROL_CODE, "robomem.evaluation.oracle", __name__)
+WEEK_CODE = (*PATROL_CODE, __name__)
 
 
 @dataclass(frozen=True)
