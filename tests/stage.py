@@ -125,6 +125,7 @@ class Palette:
 
 
 SETTINGS = {"models.embedder": "stage:Palette", "models.detector": None}
+NO_NAMES = {"tracks.min_evidence": 1e6}  # as if no look were good enough to name a thing
 
 
 def open_memory(path, **settings):

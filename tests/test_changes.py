@@ -14,6 +14,7 @@ from stage import (
     BOOK,
     DESK,
     MUG,
+    NO_NAMES,
     ROOM,
     SIDEBOARD,
     START,
@@ -268,3 +269,13 @@ def test_one_stray_empty_look_does_not_date_a_later_change(memory):
     show(memory, [*glance(ROOM, 0), shoot(WITHOUT, 100)])
     show(memory, tour((*WITHOUT, ELSEWHERE), 5 * HOUR))
     assert told(memory) == [("mug", "moved", 0, 5)]
+
+
+@pytest.mark.parametrize(("flickers", "kinds"), [(True, []), (False, ["moved"])])
+def test_unnamed_bumps_that_flicker_are_no_moved_thing(tmp_path, flickers, kinds):
+    """As the top of a chair's back, which stands over a table from some viewpoints only."""
+    with open_memory(tmp_path / "m.db", **NO_NAMES) as memory:
+        for start, y in ((0, 0.25), (HOUR, -0.1)):
+            before = glance((DESK,), start) if flickers else []
+            show(memory, before + glance((DESK, MUG.at(1.4, y, 0.7)), start + 5))
+        assert [change.kind for change in memory.changes()] == kinds

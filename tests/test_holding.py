@@ -8,7 +8,7 @@ import pytest
 import robomem
 from robomem.geometry import rigid
 from robomem.robot import Observation
-from stage import BOOK, DESK, MUG, START, glance, labelled, open_memory, shoot, show
+from stage import BOOK, DESK, MUG, NO_NAMES, START, glance, labelled, open_memory, shoot, show
 
 REST = (DESK, BOOK)
 LIFTED, MOVED = MUG.at(1.4, 0.25, 0.9), MUG.at(1.3, 0.0, 0.7)
@@ -81,6 +81,17 @@ def test_a_thing_that_shows_another_side_keeps_its_id(memory):
     turned = replace(MOVED, label="cardboard box")
     feel(agent, 30, (*REST, turned), turned, False)
     assert memory.get(mug.id).position == pytest.approx(MOVED.centre, abs=0.05)
+
+
+def test_a_thing_that_gets_no_name_where_it_was_set_down_is_there(tmp_path):
+    with open_memory(tmp_path / "m.db") as memory:
+        _, mug = pick_up(memory)
+    with open_memory(tmp_path / "m.db", **NO_NAMES) as memory:
+        turned = replace(MOVED, label="cardboard box", size=(0.07, 0.07, 0.08))
+        feel(robomem.Agent(memory), 30, (*REST, turned), turned, False)
+        after = memory.get(mug.id)
+        assert (after.label, after.status) == ("mug", "present")
+        assert after.position == pytest.approx(turned.centre, abs=0.05)
 
 
 def test_an_unknown_load_makes_nothing_held_that_it_passes(memory):

@@ -20,6 +20,7 @@ _MOMENT = 60.0  # seconds within which an empty look at a piece of something may
 _PASSING = 10.0  # seconds for which someone may stand in a place that was empty
 _LINKED = """SELECT latent, follows NOT NULL OR EXISTS (SELECT 1 FROM tracks WHERE follows = :id)
     FROM tracks WHERE id = :id"""
+_NAMED = "SELECT 1 FROM tracks WHERE object = ? AND shown AND NOT latent"
 _SET_DOWN = """SELECT 1 FROM grips WHERE track = :id
     UNION SELECT 1 FROM tracks WHERE id = :id AND support NOT NULL AND :again"""
 
@@ -98,7 +99,15 @@ class Conclusions:
         if latent:
             plain = len(self.tracks[track].boxes) > 1
             changed = _came_or_went(stays.of_track(self._store, track))
-            self._set_shown(track, bool(linked) or (plain and changed))
+            self._set_shown(track, (linked and not self._flickers(track)) or (plain and changed))
+
+    def _flickers(self, track: str) -> bool:
+        """Whether all of a chain's tracks are unnamed, and were seen through a moment before."""
+        thing = chains.object_of(self._store, track) or track
+        return not self._store.value(_NAMED, thing) and all(
+            s.empty_before is not None and s.first_seen - s.empty_before <= _MOMENT
+            for s in stays.of_object(self._store, thing, latent=True)
+        )
 
     def _set_shown(self, track: str, shown: bool) -> None:
         shown = shown or edits.vouch_for(self._store, track)

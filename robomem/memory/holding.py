@@ -132,18 +132,22 @@ class Holding:
             chains.unlink(self._store, followers)
 
     def _thing_at(self, gripper: Array, time: float, since: float = 0.0) -> Track | None:
-        """The nearest small object in the gripper's reach, of those first outlined since a time."""
+        """The nearest small object in the gripper's reach, of those first outlined since a time.
+
+        What has come since a release needs no name: the gripper knows what it put there.
+        """
         if self._memory.up is None:
             return None
         point, reach = transform(level_from_world(self._memory.up), gripper), self._config.reach
         sql = """SELECT min(time) FROM sightings JOIN tracks ON tracks.id = track
-            WHERE track = ? AND shown AND role = 'thing'"""
+            WHERE track = ? AND (shown OR latent AND ?) AND role = 'thing'"""
         things = [
             track
             for track in self._memory.conclusions().tracks.within(
                 point - reach, point + reach, time
             )
-            if (first := self._store.value(sql, track.id)) is not None and since <= first <= time
+            if (first := self._store.value(sql, track.id, since > 0)) is not None
+            and since <= first <= time
         ]
         return min(things, key=lambda t: math.dist(point, t.middle), default=None)
 
