@@ -122,6 +122,16 @@ def test_a_desk_pushed_along_the_wall_is_no_jump(memory, time):
     assert ("moved", "mug") in [(c.kind, c.object.label) for c in memory.changes()]
 
 
+def test_a_drive_between_two_looks_is_no_jump_though_furniture_has_moved_as_far(memory):
+    """A robot that looks only when it halts makes steps that are all unlike each other."""
+    pushed = [block.at(*np.add(block.base, (0, 0.35, 0))) for block in (DESK, MUG, BOOK)]
+    show(memory, [shoot(ROOM, i) for i in range(4)])
+    agent = show(memory, [shoot(pushed, DAY + i, yaw=90) for i in range(2)])
+    for i in range(4):
+        agent.observe(shoot(pushed, DAY + 5 + i, eye=(0, 0.35, 1.3)))
+    assert memory.store.rows("SELECT * FROM jumps") == []
+
+
 def test_someone_before_the_lens_does_not_stop_the_mapping(memory):
     show(memory, glance(ROOM, 0))
     person = Block("person", (0.45, 0, 0), (0.2, 1.5, 1.8))

@@ -22,6 +22,7 @@ _BROKEN = 0.25  # what a cut may break, as a share of what it mends
 _MET_WORTH = 0.05  # little, since a slide along a wall may raise the overlap by chance
 _STEP_WORTH = 0.02  # the score that a jump's worth of smoothness in the path counts for
 _SUDDEN = 3.0, 0.08  # seconds, and misfit per second: furniture is not pushed that fast
+_UNWATCHED = 2.0  # seconds between two frames in which a robot may have gone any way
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Path:
         own = [w for w in waypoints.between(since, scans[0].time, 2000) if w.visit == visit]
         own = own or [w for w in waypoints.between(0, scans[0].time, 2) if w.visit == visit]
         self.times = np.array([w.first for w in own] + [s.time for s in scans])
+        self._ends = np.array([w.last for w in own] + [s.time for s in scans])
         self._poses = np.array(
             [w.level_from_camera for w in own] + [s.level_from_camera for s in scans]
         )
@@ -58,6 +60,10 @@ class Path:
         around = [self._steps[i] for i in (at - 2, at) if 0 <= i < len(self._steps)]
         usual = [np.zeros(3), *around, *([np.mean(around, axis=0)] if around else [])]
         return float(np.linalg.norm(step - np.array(usual), axis=1).min())
+
+    def is_watched(self, at: int) -> bool:
+        """Whether a pose follows the last so soon that an odd step needs explaining."""
+        return bool(self.times[at] - self._ends[at - 1] <= _UNWATCHED)
 
     def leap(self) -> float:
         """The roughness of the step to the first scan."""
@@ -137,7 +143,7 @@ class Jumps:
         if at == 0:
             return 0.0 if in_reach and shift.wide else None
         given, mended = path.roughness(at, np.eye(4)), path.roughness(at, motion)
-        shows = mended < 0.5 * given and given > 0.5 * size
+        shows = mended < 0.5 * given and given > 0.5 * size and (shift.wide or path.is_watched(at))
         if not shift.misfit:  # nothing contradicts the pose but its step
             in_reach, shows = False, shows and mended < 0.15 * given
         possible = shift.wide or (
