@@ -112,6 +112,18 @@ def test_what_should_be_so_already_and_cannot_be_seen_is_sought(wake):
     assert stands_on(robot.block("mug"), DESK)
 
 
+@pytest.mark.parametrize(("words", "met"), [("the mug", False), ("a mug", True)])
+def test_a_namesake_that_was_there_all_along_does_not_stand_in_for_what_has_gone(wake, words, met):
+    other = MUG.at(-1.4, 0.3, 0.6)
+    agent, robot = wake((*ROOM, other))
+    agent.patrol()
+    agent, robot = wake((DESK, SIDEBOARD, BOOK, other))
+    (meant,) = (mug for mug in labelled(agent.memory, "mug") if mug.on.label == "desk")
+    agent.memory.short_term.use(meant.id)
+    assert agent.do(f"Put {words} on the sideboard").success == met
+    assert robot.done == []
+
+
 def test_a_thing_in_a_container_without_a_door_is_picked_all_the_same(tmp_path):
     shelves = DESK, Block("desk", (1.8, 0, 0.7), (0.1, 1.3, 0.7))
     robot = Handy((*shelves, SIDEBOARD, MUG))

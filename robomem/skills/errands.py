@@ -43,6 +43,8 @@ class _Errand:
     """Whether what the memory took for its container has failed to open, so may be none."""
     touched: list[Object] = field(default_factory=list)
     """The thing where the gripper met it, and the places where it was to be set down."""
+    first: str | None = None
+    """The id of the thing that its phrase was first taken to mean."""
 
 
 class Errands:
@@ -156,7 +158,10 @@ class Errands:
             return
         near = job.touched if step.object == job.name else []
         thing = self._finder.find(step.object, self._say, near)
-        if step.object == job.name and self._may_be_shut_in(job, thing, sure=True):
+        if step.object != job.name:
+            return
+        job.first = job.first or thing.id
+        if self._may_be_shut_in(job, thing, sure=True):
             raise Setback(f"{called(thing)} is shut in {the(self._situation.shut_in or '')}")
 
     def _may_be_shut_in(self, job: _Errand, thing: Object, *, sure: bool) -> bool:
@@ -260,6 +265,9 @@ class Errands:
                 self._note_doubt(job, goal.target, target)
         else:
             met = False
+        if met and self._is_a_namesake(job, thing):
+            self._referents.release(job.name, for_good=True)
+            raise Setback(f"{called(thing)} {scene.place(thing)} is another one", by_chance=True)
         if met:
             try:
                 self._hands.confirm(thing, self._began)
@@ -268,6 +276,13 @@ class Errands:
                 raise
             self._note_doubt(job, job.name, thing)
         return met
+
+    def _is_a_namesake(self, job: _Errand, thing: Object) -> bool:
+        """Of a particular thing that has gone. Two that were known at one time are not the same."""
+        first = self._memory.get(job.first) if job.first else None
+        if first is None or first.id == thing.id or self._referents.is_any(job.name):
+            return False
+        return first.status == "missing" and thing.first_seen < first.last_seen
 
     def _wind_up(self, job: _Errand, worked: bool) -> None:
         """Close what was opened on the way, and keep in mind what the phrases meant."""
