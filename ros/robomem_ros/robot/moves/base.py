@@ -152,7 +152,7 @@ class Navigating:
             pose = building.pose_stamped(self._unsent, self._senses.now(), self._senses.tf.world)
             self._server.send(NavigateToPose.Goal(pose=pose))
             self._unsent = None
-        return self._server.outcome
+        return self._server.poll()
 
     def halt(self) -> None:
         running = self._server.outcome is None

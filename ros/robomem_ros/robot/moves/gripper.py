@@ -33,8 +33,10 @@ class Gripper:
         self._closing_since, self._gripping, self._halted = math.inf, False, False
 
     def aim_for(self, opening: float) -> None:
+        """Call it at every step, since it also brings `failed` and `settled` up to date."""
         own, opening = self._settings, min(max(opening, 0), self._settings.opening)
         if self._target is not None and abs(opening - self._target) < _CHANGE_M:
+            self.server.poll()
             return
         self._target = opening
         if opening > opening_of(self._settings, self._senses.joints.at()) - _SHORT_M:

@@ -39,7 +39,7 @@ class Following:
         self._horizon, self._sent_until = horizon, 0.0
 
     def step(self, seconds: float, watched: bool) -> Outcome | None:
-        outcome = self._server.outcome if self._sent_until else None
+        outcome = self._server.poll() if self._sent_until else None
         if self._sent_until >= self._timeline.end or outcome not in (None, Outcome.DONE):
             return outcome
         if seconds > self._sent_until - self._horizon / 2:
