@@ -64,13 +64,14 @@ def shoot(blocks, time, yaw=0.0, eye=(0, 0, 1.3), pitch=25.0):
     body = Rotation.from_euler("ZY", [yaw, pitch], degrees=True).as_matrix()
     pose = rigid(body @ np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]), eye)
     rays = CAMERA.unproject(np.ones(SIZE)) @ pose[:3, :3].T + 1e-12
+    rays = np.moveaxis(rays, -1, 0).copy()  # NumPy is slow to reduce a short last axis
 
     def crossings(block):
-        low, high = ((corner - eye) / rays for corner in block.corners)
-        return np.minimum(low, high).max(axis=-1), np.maximum(low, high).min(axis=-1)
+        low, high = ((corner - eye)[:, None, None] / rays for corner in block.corners)
+        return np.minimum(low, high).max(axis=0), np.maximum(low, high).min(axis=0)
 
     depth = crossings(WALLS)[1]
-    on_floor = eye[2] + depth * rays[..., 2] < 1e-3
+    on_floor = eye[2] + depth * rays[2] < 1e-3
     color = np.where(on_floor[..., None], COLORS["floor"], COLORS["wall"]).astype(np.uint8)
     for block in blocks:
         enter, leave = crossings(block)
