@@ -342,6 +342,15 @@ def test_the_other_skills_are_the_robots_verbs(wake):
     assert math.dist(robot.block("mug").base, MUG.base) < 0.1
 
 
+def test_a_door_that_will_not_close_is_mentioned_once(wake):
+    agent, robot = wake(settings={"tasks.critic": False})  # the stage's doors never move
+    robot.fumbles = lambda _, command: command.verb == "close"
+    agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "cabinet")
+    report = agent.do("Put the mug in the cabinet, then put the book in the cabinet")
+    assert sum("could not close" in step for step in report.steps) == 4
+    assert report.summary.count("I may have left the cabinet open.") == 1
+
+
 def test_an_interruption_leaves_the_robot_still(wake):
     agent, robot = wake(settings={"tasks.critic": False})  # the stage's doors never move
     agent.memory.edit.relabel(labelled(agent.memory, "sideboard")[0].id, "cabinet")

@@ -62,7 +62,7 @@ class Errands:
         self._memory, self._pilot, self._finder, self._hands = memory, pilot, finder, hands
         self._referents, self._adviser, self._config = referents, adviser, config
         self._situation, self._said, self._replans = Situation(), list[str](), 0
-        self._remarks: list[str] = []
+        self._left_open: set[str] = set()
         self._undone: set[str] = set()
         """Objects of goals whose steps failed. One that is only in doubt stops no later goal."""
         self._holding, self._load = holding, holding.held if hands.holding else None
@@ -78,12 +78,13 @@ class Errands:
                 reports.append(GoalReport(goal, False, reason))
             else:
                 reports.append(self._pursue(goal))
+        remarks = [f"I may have left {the(name)} open." for name in sorted(self._left_open)]
         if self._hands.holding and not (reports[-1].done and reports[-1].goal.relation == "held"):
             load = called(self._load) if self._load else "something"
-            self._remarks.append(f"I still hold {load}.")
+            remarks.append(f"I still hold {load}.")
         return Report(
             all(report.done for report in reports),
-            summary(reports, self._remarks),
+            summary(reports, remarks),
             reports,
             self._said,
             round(self._pilot.distance, 2),
@@ -251,7 +252,7 @@ class Errands:
                 return
             except Setback as setback:
                 self._say(f"{capital(str(setback))}.")
-        self._remarks.append(f"I may have left {the(container)} open.")
+        self._left_open.add(container)
 
     def _is_met(self, job: _Errand) -> bool:
         goal, scene, thing = job.goal, self._scene(), self._object(job.name)
